@@ -1,0 +1,100 @@
+#include "backends/opencl_function.h"
+
+#include <array>
+#include <atomic>
+
+namespace acxxel::opencl {
+
+using drivers::checkCL;
+using drivers::CL;
+using drivers::query;
+
+namespace {
+std::atomic<std::uint64_t> Releases = 0;
+} // namespace
+
+backend::Created<backend::Function>
+Function::create(cl_program Program, cl_device_id Device,
+                 const backend::Signature &Kernel) {
+  auto Made = std::make_unique<Function>();
+  cl_int Result = CL_SUCCESS;
+  cl_kernel Handle = CL.CreateKernel(Program, Kernel.Symbol.c_str(), &Result);
+  ACXXEL_TRY(checkCL(Result, "clCreateKernel"));
+  Made->Native = Handle;
+
+  const auto Get = CL.GetKernelWorkGroupInfo;
+  Made->Info.MaxBlockSize = static_cast<int>(query<std::size_t>(
+      Get, Handle, Device, cl_uint{CL_KERNEL_WORK_GROUP_SIZE}));
+  Made->Info.StaticSharedBytes =
+      query<cl_ulong>(Get, Handle, Device, cl_uint{CL_KERNEL_LOCAL_MEM_SIZE});
+  const auto Required = query<std::array<std::size_t, 3>>(
+      Get, Handle, Device, cl_uint{CL_KERNEL_COMPILE_WORK_GROUP_SIZE});
+  for (std::size_t Axis = 0; Axis < 3; ++Axis)
+    Made->RequiredBlock[Axis] = static_cast<unsigned>(Required[Axis]);
+
+  for (const backend::Parameter &Declared : Kernel.Parameters)
+    Made->Slots.push_back({Declared.Kind == backend::Parameter::Shared,
+                           Declared.Kind != backend::Parameter::Value});
+  return std::unique_ptr<backend::Function>(std::move(Made));
+}
+
+Function::~Function() {
+  if (Native)
+    CL.ReleaseKernel(static_cast<cl_kernel>(Native));
+}
+
+void Function::forgetBuffers() noexcept { ++Releases; }
+
+Status Function::setArgument(cl_uint Index, const void *Value,
+                             std::size_t Size) {
+  Slot &Held = Slots[Index];
+  if (Held.Shared)
+    Value = nullptr;
+  std::uint64_t Word = 0;
+  const bool Small = Value && Size <= sizeof(Word);
+  if (Small) {
+    std::memcpy(&Word, Value, Size);
+    if (Held.Size == Size && Held.Value == Word)
+      return {};
+  }
+  Held.Size = 0;
+  const cl_int Result =
+      CL.SetKernelArg(static_cast<cl_kernel>(Native), Index, Size, Value);
+  if (Result != CL_SUCCESS)
+    return checkCL(
+        Result,
+        ("clSetKernelArg for argument " + std::to_string(Index + 1)).c_str());
+  Held.Size = Small ? Size : 0;
+  Held.Value = Word;
+  return {};
+}
+
+Status Function::launch(cl_command_queue Queue, const backend::Launch &Shape) {
+  std::size_t Global[3];
+  std::size_t Local[3];
+  cl_uint Axes = 1;
+  for (cl_uint Axis = 0; Axis < 3; ++Axis) {
+    Local[Axis] = Shape.Block[Axis];
+    Global[Axis] = Local[Axis] * Shape.Grid[Axis];
+    if (Global[Axis] > 1)
+      Axes = Axis + 1;
+  }
+
+  const std::lock_guard Lock(Mutex);
+  // The application releases its own buffers without telling us.
+  if (const std::uint64_t Now = Releases;
+      std::exchange(SeenReleases, Now) != Now || Shape.ForeignBuffers)
+    for (Slot &Held : Slots)
+      if (Held.MayBeBuffer)
+        Held.Size = 0;
+  for (cl_uint Index = 0; Index < Shape.Values.size(); ++Index)
+    ACXXEL_TRY(setArgument(Index, Shape.Values[Index], Shape.Sizes[Index]));
+  if (Shape.ForeignBuffers)
+    SeenReleases = ~std::uint64_t{0};
+  return checkCL(CL.EnqueueNDRangeKernel(Queue, static_cast<cl_kernel>(Native),
+                                         Axes, nullptr, Global, Local, 0,
+                                         nullptr, nullptr),
+                 "clEnqueueNDRangeKernel");
+}
+
+} // namespace acxxel::opencl

@@ -1,0 +1,108 @@
+// The OpenCL ICD loader, opened at run time.
+
+#ifndef ACXXEL_DRIVERS_OPENCL_DRIVER_H
+#define ACXXEL_DRIVERS_OPENCL_DRIVER_H
+
+#include <acxxel/status.h>
+
+#define CL_TARGET_OPENCL_VERSION 300
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#include <CL/cl.h>
+
+#include <cstddef>
+#include <cstring>
+#include <string>
+
+// OpenCL 1.2. X(name without "cl")
+#define ACXXEL_OPENCL_REQUIRED(X)                                              \
+  X(GetPlatformIDs)                                                            \
+  X(GetPlatformInfo)                                                           \
+  X(GetDeviceIDs)                                                              \
+  X(GetDeviceInfo)                                                             \
+  X(CreateContext)                                                             \
+  X(CreateCommandQueue)                                                        \
+  X(ReleaseCommandQueue)                                                       \
+  X(Flush)                                                                     \
+  X(Finish)                                                                    \
+  X(CreateBuffer)                                                              \
+  X(CreateSubBuffer)                                                           \
+  X(ReleaseMemObject)                                                          \
+  X(EnqueueReadBuffer)                                                         \
+  X(EnqueueWriteBuffer)                                                        \
+  X(EnqueueCopyBuffer)                                                         \
+  X(EnqueueFillBuffer)                                                         \
+  X(EnqueueMapBuffer)                                                          \
+  X(EnqueueUnmapMemObject)                                                     \
+  X(EnqueueMigrateMemObjects)                                                  \
+  X(EnqueueMarkerWithWaitList)                                                 \
+  X(EnqueueBarrierWithWaitList)                                                \
+  X(EnqueueNDRangeKernel)                                                      \
+  X(CreateUserEvent)                                                           \
+  X(SetUserEventStatus)                                                        \
+  X(WaitForEvents)                                                             \
+  X(GetEventInfo)                                                              \
+  X(GetEventProfilingInfo)                                                     \
+  X(RetainEvent)                                                               \
+  X(ReleaseEvent)                                                              \
+  X(CreateProgramWithSource)                                                   \
+  X(CreateProgramWithBinary)                                                   \
+  X(BuildProgram)                                                              \
+  X(GetProgramInfo)                                                            \
+  X(GetProgramBuildInfo)                                                       \
+  X(ReleaseProgram)                                                            \
+  X(CreateKernel)                                                              \
+  X(GetKernelInfo)                                                             \
+  X(GetKernelArgInfo)                                                          \
+  X(GetKernelWorkGroupInfo)                                                    \
+  X(SetKernelArg)                                                              \
+  X(ReleaseKernel)
+
+// Newer than 1.2, so possibly null.
+#define ACXXEL_OPENCL_OPTIONAL(X) X(CreateProgramWithIL)
+
+namespace acxxel::drivers {
+
+struct OpenCLDriver {
+#define ACXXEL_DECLARE(Name)                                                   \
+  decltype(&::cl##Name) Name = nullptr; // NOLINT(*-macro-parentheses)
+  ACXXEL_OPENCL_REQUIRED(ACXXEL_DECLARE)
+  ACXXEL_OPENCL_OPTIONAL(ACXXEL_DECLARE)
+#undef ACXXEL_DECLARE
+};
+
+/// Usable once openOpenCL has succeeded.
+extern OpenCLDriver CL;
+
+/// Opens the ICD loader. Call it once.
+Status openOpenCL();
+
+Status describeOpenCLError(cl_int Result, const char *Call);
+
+inline Status checkCL(cl_int Result, const char *Call) {
+  return Result == CL_SUCCESS ? Status() : describeOpenCLError(Result, Call);
+}
+
+/// The answer of a `clGet...Info` function, or zero if it has none.
+template <typename T, typename Getter, typename... Keys>
+T query(Getter Get, Keys... Key) {
+  T Value{};
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): some answers are handles.
+  Get(Key..., sizeof(T), static_cast<void *>(&Value), nullptr);
+  return Value;
+}
+
+/// The text from a `clGet...Info` function, or "" if it has none.
+template <typename Getter, typename... Keys>
+std::string queryText(Getter Get, Keys... Key) {
+  std::size_t Size = 0;
+  if (Get(Key..., 0, nullptr, &Size) != CL_SUCCESS)
+    return {};
+  std::string Text(Size, '\0');
+  Get(Key..., Size, Text.data(), nullptr);
+  Text.resize(std::strlen(Text.c_str()));
+  return Text;
+}
+
+} // namespace acxxel::drivers
+
+#endif
