@@ -1,0 +1,55 @@
+find_package(GTest REQUIRED CONFIG)
+
+# Optimising the tests would triple their compile time and save none at run time.
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O0>)
+
+add_library(acxxel-test-headers INTERFACE)
+target_include_directories(acxxel-test-headers INTERFACE
+  "${CMAKE_CURRENT_SOURCE_DIR}" "${ACXXEL_STAGED_INCLUDE_DIR}")
+target_link_libraries(acxxel-test-headers INTERFACE GTest::gmock)
+
+file(GLOB Sources CONFIGURE_DEPENDS support/*.cpp)
+if(Sources)
+  add_library(acxxel-test-support STATIC ${Sources})
+  target_link_libraries(acxxel-test-support PUBLIC acxxel-test-headers)
+else()
+  add_library(acxxel-test-support ALIAS acxxel-test-headers)
+endif()
+
+# Makes an executable one ctest test, linked against Library.
+function(acxxel_register_tests Target Library)
+  target_link_libraries(${Target} PRIVATE acxxel-test-support ${Library}
+    GTest::gmock_main)
+  add_test(NAME ${Target} COMMAND ${Target})
+  set_tests_properties(${Target} PROPERTIES TIMEOUT 600)
+endfunction()
+
+foreach(Suite unit conformance internal)
+  file(GLOB Sources CONFIGURE_DEPENDS ${Suite}/*.cpp)
+  if(NOT Sources)
+    continue()
+  endif()
+  add_executable(acxxel-${Suite}-tests ${Sources})
+  if(Suite STREQUAL internal)
+    acxxel_register_tests(acxxel-${Suite}-tests acxxel-objects)
+  else()
+    acxxel_register_tests(acxxel-${Suite}-tests acxxel::acxxel)
+  endif()
+endforeach()
+
+file(GLOB Sources CONFIGURE_DEPENDS cuda/*.cu)
+if(ACXXEL_ENABLE_CUDA AND Sources)
+  add_executable(acxxel-cuda-tests ${Sources})
+  target_compile_options(acxxel-cuda-tests PRIVATE -Xcompiler=-O0)
+  acxxel_register_tests(acxxel-cuda-tests acxxel::acxxel)
+  if(ACXXEL_CLANG_CUDA)
+    acxxel_add_clang_cuda_executable(acxxel-cuda-tests-clang ${Sources})
+    acxxel_register_tests(acxxel-cuda-tests-clang acxxel::acxxel)
+  endif()
+endif()
+
+file(GLOB Lists CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(List IN LISTS Lists)
+  cmake_path(GET List PARENT_PATH Directory)
+  add_subdirectory("${Directory}")
+endforeach()
