@@ -1,0 +1,59 @@
+#include "support/process.h"
+
+#include <cerrno>
+#include <cstdlib>
+#include <filesystem>
+#include <mutex>
+#include <system_error>
+#include <utility>
+
+namespace acxxel::test {
+
+std::string newScratchDirectory() {
+  const char *Root = std::getenv(ScratchVariable);
+  std::string Path =
+      (Root ? Root : std::filesystem::temp_directory_path().string()) +
+      "/acxxel-test-XXXXXX";
+  if (!mkdtemp(Path.data()))
+    throw std::system_error(errno, std::generic_category(), Path);
+  return Path;
+}
+
+static void assign(const char *Name, const char *Value) {
+  if (Value)
+    setenv(Name, Value, 1);
+  else
+    unsetenv(Name);
+}
+
+ScopedVariable::ScopedVariable(const char *Variable, const char *Value)
+    : Name(Variable) {
+  if (const char *Old = std::getenv(Name))
+    Previous = Old;
+  assign(Name, Value);
+}
+
+ScopedVariable::~ScopedVariable() {
+  assign(Name, Previous ? Previous->c_str() : nullptr);
+}
+
+static std::mutex WarningsMutex;
+static std::vector<std::string> Warnings;
+
+WarningLog::WarningLog()
+    : Previous(setWarningHandler([](const std::string &Message) {
+        const std::scoped_lock Lock(WarningsMutex);
+        Warnings.push_back(Message);
+      })) {}
+
+WarningLog::~WarningLog() {
+  setWarningHandler(Previous);
+  take();
+}
+
+std::vector<std::string> WarningLog::take() {
+  const std::scoped_lock Lock(WarningsMutex);
+  return std::exchange(Warnings, {});
+}
+
+} // namespace acxxel::test
