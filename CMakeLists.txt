@@ -5,7 +5,7 @@ project(acxxel VERSION 0.1.0 LANGUAGES CXX
 include(GNUInstallDirs)
 include(cmake/AcxxelOptions.cmake)
 include(cmake/AcxxelHeaders.cmake)
-include(cmake/AcxxelEmbed.cmake OPTIONAL)
+include(cmake/AcxxelEmbed.cmake)
 find_package(Threads REQUIRED)
 
 # A target of its own, so that tests of the private parts can link them even
@@ -38,6 +38,7 @@ if(ACXXEL_ENABLE_OPENCL)
 endif()
 file(GLOB Sources CONFIGURE_DEPENDS ${Patterns})
 target_sources(acxxel-objects PRIVATE ${Sources})
+acxxel_embed_program(acxxel-objects PortableHeaders kernels/kernel.h)
 
 add_library(acxxel $<TARGET_OBJECTS:acxxel-objects>)
 add_library(acxxel::acxxel ALIAS acxxel)
