@@ -6,7 +6,7 @@
 
 set(ACXXEL_STAGED_INCLUDE_DIR "${PROJECT_BINARY_DIR}/include")
 file(GLOB ACXXEL_HEADERS CONFIGURE_DEPENDS span.h status.h fixed_vector.h
-  backend.h api/*.h kernels/kernel.h algorithms/algorithms.h)
+  backend.h api/*.h kernels/*.h algorithms/algorithms.h)
 
 configure_file(config.h.in "${ACXXEL_STAGED_INCLUDE_DIR}/acxxel/config.h")
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/acxxel.h"
