@@ -50,6 +50,23 @@ target_link_libraries(acxxel PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(acxxel PROPERTIES
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+if(NOT PROJECT_IS_TOP_LEVEL)
+  # As when installed, the headers are spared the consumer's own warnings.
+  target_include_directories(acxxel SYSTEM INTERFACE
+    "$<BUILD_INTERFACE:${ACXXEL_STAGED_INCLUDE_DIR}>")
+endif()
+if(BUILD_SHARED_LIBS)
+  # nodelete: worker threads and driver callbacks outlive a dlclose.
+  target_link_options(acxxel PRIVATE LINKER:-z,nodelete
+    "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map")
+endif()
+
+if(ACXXEL_ENABLE_INSTALL)
+  include(cmake/AcxxelInstall.cmake)
+endif()
+if(ACXXEL_ENABLE_DOXYGEN)
+  include(cmake/AcxxelDocs.cmake)
+endif()
 
 if(ACXXEL_ENABLE_UNIT_TESTS OR ACXXEL_ENABLE_EXAMPLES OR ACXXEL_ENABLE_BENCHMARKS)
   include(cmake/AcxxelCUDAPrograms.cmake)

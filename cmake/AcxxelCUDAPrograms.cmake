@@ -1,5 +1,7 @@
 # The compilers for this project's own .cu programs. The library needs neither.
+# Sets ACXXEL_BUILD_CUDA_PROGRAMS if they can be built.
 
+set(ACXXEL_BUILD_CUDA_PROGRAMS OFF)
 if(NOT ACXXEL_ENABLE_CUDA)
   return()
 endif()
@@ -10,9 +12,18 @@ set(ACXXEL_CUDA_ARCHITECTURE 75 CACHE STRING
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
   set(CMAKE_CUDA_ARCHITECTURES ${ACXXEL_CUDA_ARCHITECTURE})
 endif()
-if(NOT DEFINED CMAKE_CUDA_COMPILER)
-  set(CMAKE_CUDA_COMPILER "${CUDAToolkit_NVCC_EXECUTABLE}")
+
+# nvcc refuses host compilers newer than it knows; the backend works without it.
+include(CheckLanguage)
+if(NOT DEFINED ENV{CUDACXX})
+  set(ENV{CUDACXX} "${CUDAToolkit_NVCC_EXECUTABLE}")
 endif()
+check_language(CUDA)
+if(NOT CMAKE_CUDA_COMPILER)
+  message(WARNING "nvcc does not work here, so the .cu programs are left out.")
+  return()
+endif()
+set(ACXXEL_BUILD_CUDA_PROGRAMS ON)
 set(CMAKE_CUDA_STANDARD 17)
 enable_language(CUDA)
 

@@ -3,23 +3,15 @@ find_package(GTest REQUIRED CONFIG)
 # Optimising the tests would triple their compile time and save none at run time.
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O0>)
 
-add_library(acxxel-test-headers INTERFACE)
-target_include_directories(acxxel-test-headers INTERFACE
-  "${CMAKE_CURRENT_SOURCE_DIR}" "${ACXXEL_STAGED_INCLUDE_DIR}")
-target_link_libraries(acxxel-test-headers INTERFACE GTest::gmock)
-
 file(GLOB Sources CONFIGURE_DEPENDS support/*.cpp)
-if(Sources)
-  add_library(acxxel-test-support STATIC ${Sources})
-  target_link_libraries(acxxel-test-support PUBLIC acxxel-test-headers)
-else()
-  add_library(acxxel-test-support ALIAS acxxel-test-headers)
-endif()
+add_library(acxxel-test-support STATIC ${Sources})
+target_include_directories(acxxel-test-support PUBLIC
+  "${CMAKE_CURRENT_SOURCE_DIR}" "${ACXXEL_STAGED_INCLUDE_DIR}")
+target_link_libraries(acxxel-test-support PUBLIC GTest::gmock)
 
 # Makes an executable one ctest test, linked against Library.
 function(acxxel_register_tests Target Library)
-  target_link_libraries(${Target} PRIVATE acxxel-test-support ${Library}
-    GTest::gmock_main)
+  target_link_libraries(${Target} PRIVATE acxxel-test-support ${Library})
   add_test(NAME ${Target} COMMAND ${Target})
   set_tests_properties(${Target} PROPERTIES TIMEOUT 600)
 endfunction()
@@ -38,7 +30,7 @@ foreach(Suite unit conformance internal)
 endforeach()
 
 file(GLOB Sources CONFIGURE_DEPENDS cuda/*.cu)
-if(ACXXEL_ENABLE_CUDA AND Sources)
+if(ACXXEL_BUILD_CUDA_PROGRAMS AND Sources)
   add_executable(acxxel-cuda-tests ${Sources})
   target_compile_options(acxxel-cuda-tests PRIVATE -Xcompiler=-O0)
   acxxel_register_tests(acxxel-cuda-tests acxxel::acxxel)
