@@ -95,7 +95,9 @@ struct Function : Interface {
 /// A loaded program.
 struct Module : Interface {
   std::vector<Signature> Kernels; ///< Every kernel in it.
-  void *Native = nullptr;         ///< The driver's handle.
+  /// False if the driver cannot list them: createFunction then takes any name.
+  bool ListsKernels = true;
+  void *Native = nullptr; ///< The driver's handle.
 
   /// A new Function for one of Kernels.
   virtual Created<Function> createFunction(const Signature &Kernel) = 0;

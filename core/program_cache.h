@@ -1,0 +1,39 @@
+// The disk cache: bytes by key, shared by the user's processes.
+//
+// Design note: there are no locks. An entry appears by a rename, holds its
+// whole key and a checksum, and anything wrong with it is a miss. Processes
+// that miss together all compile, and the last rename wins.
+
+#ifndef ACXXEL_CORE_PROGRAM_CACHE_H
+#define ACXXEL_CORE_PROGRAM_CACHE_H
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace acxxel::core {
+
+class DiskCache {
+public:
+  /// The cache that the environment names now.
+  DiskCache();
+
+  /// False if it is off, or if there is nowhere to keep it.
+  bool isEnabled() const { return !Directory.empty(); }
+
+  std::optional<std::string> find(std::string_view Key) const;
+
+  /// Does nothing if the disk refuses.
+  void store(std::string_view Key, std::string_view Value) const;
+
+private:
+  std::string pathOf(std::string_view Key) const;
+  void makeRoom(std::size_t Bytes) const;
+
+  std::string Directory;
+  std::size_t MaxBytes;
+};
+
+} // namespace acxxel::core
+
+#endif
