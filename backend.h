@@ -146,7 +146,8 @@ struct Launch {
   bool ForeignBuffers;
 };
 
-/// A point in a queue. One that was never recorded is done.
+/// A point in a queue. One that was never recorded is done. Unlike the other
+/// objects, it may be destroyed while it is pending.
 struct Marker : Interface {
   /// Whether the queue has passed it.
   virtual Expected<bool> isDone() = 0;
@@ -158,6 +159,8 @@ struct Marker : Interface {
 
 /// Host work in a queue.
 struct HostCall : Interface {
+  bool Repeatable = false; ///< Whether it may be captured into a graph.
+
   /// Runs on a thread of the backend's, with the device's error if it has one.
   /// The backend must not touch this object afterwards.
   virtual void run(const Status &DeviceStatus) noexcept = 0;

@@ -34,6 +34,12 @@ template <typename... Parts> Status invalid(const Parts &...Part) {
   return failure(StatusCode::InvalidArgument, Part...);
 }
 
+/// The same error, with \p Context before its message.
+inline Status prefixed(const std::string &Context, const Status &Error) {
+  return {Error.getCode(), Context + ": " + Error.getMessage(),
+          Error.getDriverCode()};
+}
+
 } // namespace acxxel::core
 
 #endif

@@ -1,0 +1,113 @@
+#include "core/device.h"
+
+#include "core/entry.h"
+#include "core/kernel.h"
+#include "core/platform.h"
+#include "core/stream.h"
+
+namespace acxxel::core {
+
+Device::Device(PlatformState &Owner, int Position,
+               std::unique_ptr<backend::Device> Backend)
+    : Opened(std::move(Backend)), Driver(*Opened), Platform(Owner),
+      Index(Position), Memory(Owner, this, *this, Driver.Info.TotalMemory / 8) {
+}
+
+std::string Device::describe() const {
+  return concat(Platform.Name, " device ", Index);
+}
+
+Status Device::describeMismatch(const Device &Other, const char *What) const {
+  return invalid(What, " belongs to another ",
+                 &Platform == &Other.Platform ? "device" : "platform", ": to ",
+                 Other.describe(), ", not ", describe());
+}
+
+Status Device::supply(Block &Blank) {
+  if (Blank.Size > Driver.Info.MaxAllocation)
+    return failure(StatusCode::OutOfMemory, "the largest allocation on ",
+                   describe(), " is ", Driver.Info.MaxAllocation, " bytes");
+  ACXXEL_TRY_VALUE(Buffer, Driver.allocate(Blank.Size));
+  Blank.Handle = Buffer;
+  return {};
+}
+
+std::size_t Device::freeBytes(std::size_t Held) {
+  const Expected<std::size_t> Free = Driver.getFreeMemory();
+  const std::size_t Total = Driver.Info.TotalMemory;
+  return Free.isError() ? Total - std::min(Held, Total) : Free.getValue();
+}
+
+Status Device::addWork(Fence &Target) {
+  if (Driver.Can.DeviceFence) {
+    ACXXEL_TRY_VALUE(Point, Driver.createMarker(false));
+    ACXXEL_TRY(Driver.recordFence(*Point));
+    Target.add(std::move(Point));
+    return {};
+  }
+  std::unique_lock Lock(Mutex);
+  const std::vector Snapshot(Streams.begin(), Streams.end());
+  Lock.unlock();
+  for (const std::shared_ptr<StreamState> &Stream : Snapshot) {
+    ACXXEL_TRY_VALUE(Point, Stream->checkpoint(Stream->lastBusyEpoch()));
+    Target.add(std::move(Point));
+  }
+  return {};
+}
+
+void Device::addStream(const std::shared_ptr<StreamState> &Added) {
+  const std::lock_guard Lock(Mutex);
+  Streams.insert(Added);
+}
+
+void Device::removeStream(
+    const std::shared_ptr<StreamState> &Removed) noexcept {
+  const std::lock_guard Lock(Mutex);
+  Streams.erase(Removed);
+}
+
+void Device::retire(std::shared_ptr<void> Dead) noexcept {
+  const bool Queued = bestEffort([&] {
+    const std::lock_guard Lock(Mutex);
+    Retired.push_back(std::move(Dead));
+  });
+  if (!Queued) {
+    // With no memory even for this, a leak is the only safe end.
+    alignas(std::shared_ptr<void>) unsigned char Lost[sizeof(Dead)];
+    new (Lost) std::shared_ptr<void>(std::move(Dead));
+  }
+  Tidying.request();
+}
+
+bool Device::tidy() {
+  const Upkeep::Turn Turn = Platform.Chores.enter();
+  if (!Turn)
+    return false;
+
+  std::unique_lock Lock(Mutex);
+  const auto Count = static_cast<std::ptrdiff_t>(Retired.size());
+  Lock.unlock();
+  if (Count > 0) {
+    Fence Proof;
+    if (const Status Taken = addWork(Proof); Taken.isError())
+      return Taken.getCode() != StatusCode::OutOfMemory;
+    Lock.lock();
+    const auto First = Retired.begin();
+    Fenced.push_back({{First, First + Count}, std::move(Proof)});
+    Retired.erase(First, First + Count);
+    Backlog += static_cast<std::size_t>(Count);
+    Lock.unlock();
+  }
+
+  while (!Fenced.empty() && Platform.Chores.mayRelease(Backlog) &&
+         Fenced.front().Proof.isDone()) {
+    const Batch Done = std::move(Fenced.front());
+    Fenced.pop_front();
+    Backlog -= Done.Objects.size();
+  }
+  return Fenced.empty();
+}
+
+KernelState::~KernelState() { Owner.retire(std::move(Bound)); }
+
+} // namespace acxxel::core

@@ -1,0 +1,126 @@
+// Events, and the stream calls that take them.
+
+#include "core/platform.h"
+#include "core/recording.h"
+#include "core/stream.h"
+
+namespace acxxel {
+
+namespace core {
+namespace {
+
+class EventState final : public Object {
+public:
+  EventState(Device &Owner, std::shared_ptr<backend::Marker> Backend) noexcept
+      : Where(Owner), Point(std::move(Backend)) {}
+  ~EventState() override {
+    if (!mayCallDriver())
+      Where.retire(std::move(Point));
+  }
+
+  Device &Where;
+  std::shared_ptr<backend::Marker> Point;
+  std::atomic<bool> Enqueued = false;
+};
+
+Expected<EventState *> eventOf(const Event &Public) {
+  if (auto *State = stateOf<EventState>(Public))
+    return State;
+  return movedFrom("event");
+}
+
+Status waitOnHost(EventState &Event) {
+  if (Thread.Recorder) {
+    const Status Refusal = cannotRecord();
+    Thread.Recorder->fail(prefixed("waiting for an event", Refusal));
+    return Refusal;
+  }
+  return Event.Point->wait();
+}
+
+} // namespace
+} // namespace core
+
+using core::guarded;
+
+Expected<Event> Platform::createEvent(int Device) noexcept {
+  return guarded("createEvent", [&]() -> Expected<Event> {
+    ACXXEL_TRY_VALUE(Where, State->device(Device));
+    ACXXEL_TRY_VALUE(Point, Where->Driver.createMarker(true));
+    return core::publish<Event>(
+        std::make_unique<core::EventState>(*Where, std::move(Point)));
+  });
+}
+
+bool Event::isDone() const noexcept {
+  const Expected<bool> Done = guarded("isDone", [&]() -> Expected<bool> {
+    ACXXEL_TRY_VALUE(Self, core::eventOf(*this));
+    return Self->Point->isDone();
+  });
+  return Done.isError() || Done.getValue();
+}
+
+Status Event::sync() const noexcept {
+  return guarded("Event::sync", [&]() -> Status {
+    ACXXEL_TRY_VALUE(Self, core::eventOf(*this));
+    return core::waitOnHost(*Self);
+  });
+}
+
+Expected<float> Event::getSecondsSince(const Event &Earlier) const noexcept {
+  return guarded("getSecondsSince", [&]() -> Expected<float> {
+    ACXXEL_TRY_VALUE(End, core::eventOf(*this));
+    ACXXEL_TRY_VALUE(Start, core::eventOf(Earlier));
+    ACXXEL_TRY(End->Where.requireSame(Start->Where, "the earlier event"));
+    if (!Start->Enqueued || !End->Enqueued)
+      return core::invalid(Start->Enqueued ? "this" : "the earlier",
+                           " event was never enqueued");
+    ACXXEL_TRY(core::waitOnHost(*Start));
+    ACXXEL_TRY(core::waitOnHost(*End));
+    ACXXEL_TRY_VALUE(Seconds, End->Point->getSecondsSince(*Start->Point));
+    if (Seconds < 0)
+      return core::invalid("the events are in reverse order: the earlier one "
+                           "came ",
+                           static_cast<long long>(-Seconds * 1e9),
+                           " ns after this one");
+    return static_cast<float>(Seconds);
+  });
+}
+
+Stream &Stream::enqueueEvent(const Event &Point) noexcept {
+  return core::enqueue(
+      *this, "enqueueEvent", [&](core::StreamState &Self) -> Status {
+        ACXXEL_TRY_VALUE(Target, core::eventOf(Point));
+        ACXXEL_TRY(Self.Where.requireSame(Target->Where, "the event"));
+        if (core::Recording *Open = Self.recording())
+          return Open->placeEvent(detail::Access::state(Point), Self);
+        ACXXEL_TRY(Self.queue().record(*Target->Point));
+        Target->Enqueued.store(true, std::memory_order_release);
+        return {};
+      });
+}
+
+Status Stream::waitOnEvent(const Event &Point) noexcept {
+  const auto Wait = [&](core::StreamState &Self) -> Status {
+    ACXXEL_TRY_VALUE(Target, core::eventOf(Point));
+    ACXXEL_TRY(Self.Where.requireSame(Target->Where, "the event"));
+    if (core::Recording *Open = core::Thread.Recorder;
+        Open && Open->hasEvent(Target))
+      return Open->waitOnEvent(Target, *this);
+
+    const core::StreamState::Turn Turn(Self);
+    if (!Self.recording()) {
+      ACXXEL_TRY(Self.queue().wait(*Target->Point));
+      Self.noteBusy();
+      return {};
+    }
+    ACXXEL_TRY_VALUE(Done, Target->Point->isDone());
+    return Done ? Status()
+                : core::failure(StatusCode::InvalidState,
+                                "a recording cannot wait for pending work "
+                                "outside it; wait before the replay instead");
+  };
+  return core::takeFirst(*this, core::onStream(*this, "waitOnEvent", Wait));
+}
+
+} // namespace acxxel

@@ -1,0 +1,61 @@
+// One backend, with the state that its devices share.
+
+#ifndef ACXXEL_CORE_PLATFORM_H
+#define ACXXEL_CORE_PLATFORM_H
+
+#include "core/device.h"
+#include "core/registration.h"
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+namespace acxxel::core {
+
+/// Lives as long as the process.
+class PlatformState final : Pool::Supplier {
+public:
+  explicit PlatformState(std::unique_ptr<backend::Backend> Backend);
+
+  /// Opens the device on its first use.
+  Expected<Device *> device(int Index) {
+    if (Index >= 0 && static_cast<std::size_t>(Index) < Devices.size())
+      if (Device *Open = Devices[static_cast<std::size_t>(Index)])
+        return Open;
+    return open(Index);
+  }
+
+  /// A device for work that belongs to none, without opening one needlessly.
+  Expected<Device *> anyDevice();
+
+  /// At exit: waits a bounded time for the work in flight.
+  void finishWork();
+  /// At exit: gives back what is idle, so that leak checkers see only leaks.
+  void releaseIdle();
+
+  const std::unique_ptr<backend::Backend> Driver;
+  const std::string Name;
+  Platform Public;
+  Upkeep Chores;
+  Pool Pinned;
+  HostRegistry Registered;
+
+private:
+  Expected<Device *> open(int Index);
+  std::vector<Device *> openDevices() const;
+
+  Status supply(Block &Blank) override;
+  Status addWork(Fence &Target) override;
+  std::size_t freeBytes(std::size_t Held) override;
+
+  std::mutex OpenMutex;
+  std::vector<std::atomic<Device *>> Devices;
+};
+
+/// Every platform made so far.
+std::vector<PlatformState *> allPlatforms();
+
+} // namespace acxxel::core
+
+#endif

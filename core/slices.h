@@ -1,0 +1,40 @@
+// Gives every memory argument of a launch a handle, at any offset.
+
+#ifndef ACXXEL_CORE_SLICES_H
+#define ACXXEL_CORE_SLICES_H
+
+#include "core/arguments.h"
+
+namespace acxxel::core {
+
+/// Where buffers are not addresses, a slice becomes a view. One at an offset
+/// that allows no view is copied to a stand-in, and back after the kernel.
+class SliceHandles {
+public:
+  explicit SliceHandles(StreamState &Target) noexcept : Stream(Target) {}
+
+  /// Before the launch: fills in the handles, and orders the memory's use.
+  Status prepare(BoundArguments &Bound);
+
+  /// After the launch.
+  Status copyBack();
+
+private:
+  struct StandIn {
+    Slice Original;
+    bool Writable;
+    detail::OwnedRange Copy;
+  };
+
+  Expected<void *> handleFor(const BoundArguments &Bound,
+                             const BoundArguments::Memory &Argument);
+  Expected<void *> standInFor(const BoundArguments &Bound, Slice Part);
+
+  StreamState &Stream;
+  FixedVector<std::shared_ptr<View>, 8> Views;
+  FixedVector<StandIn, 4> StandIns;
+};
+
+} // namespace acxxel::core
+
+#endif

@@ -1,0 +1,241 @@
+#include "core/stream.h"
+
+#include "core/cuda_runtime.h"
+#include "core/platform.h"
+#include "core/recording.h"
+
+namespace acxxel {
+
+namespace core {
+
+namespace {
+
+std::atomic<std::uint64_t> StreamsMade = 0;
+
+void warnOfLostError(const Status &Error) noexcept {
+  if (Error.isError())
+    bestEffort([&] {
+      logWarning("a stream was destroyed with an error that nobody took: " +
+                 Error.getMessage());
+    });
+}
+
+} // namespace
+
+StreamState::StreamState(Device &Owner, std::unique_ptr<backend::Queue> Backend)
+    : Where(Owner), Cache(Owner.Memory), Id(++StreamsMade),
+      Queue(std::move(Backend)), Current(Queue.get()) {}
+
+Status StreamState::takeCheckpoint() {
+  ACXXEL_TRY_VALUE(Created, Where.Driver.createMarker(false));
+  std::shared_ptr<backend::Marker> Point = std::move(Created);
+  const std::uint64_t Ticket = ++Epoch;
+  ACXXEL_TRY(Queue->record(*Point));
+  Checkpoint = std::move(Point);
+  CheckpointTicket = Ticket;
+  return {};
+}
+
+Expected<std::shared_ptr<backend::Marker>>
+StreamState::checkpoint(std::uint64_t Stamp) {
+  const std::shared_ptr<backend::Marker> Done;
+  if (Stamp < DoneBefore)
+    return Done;
+  const std::lock_guard Lock(CheckpointMutex);
+  if (isGone())
+    return Done;
+  // A capture begins with a checkpoint, and no real work follows it.
+  if (Stamp >= CheckpointTicket && !Capturing) {
+    ACXXEL_TRY(takeCheckpoint());
+    return Checkpoint;
+  }
+  if (const Expected<bool> Passed = Checkpoint->isDone();
+      Passed.isError() || !Passed.getValue())
+    return Checkpoint;
+  raise(DoneBefore, CheckpointTicket);
+  return Done;
+}
+
+void StreamState::waitFor(std::uint64_t Stamp) noexcept {
+  bool Waited = false;
+  bestEffort([&] {
+    const auto Point = checkpoint(Stamp);
+    if (!Point.isError() && Point.getValue())
+      static_cast<void>(Point.getValue()->wait());
+    Waited = !Point.isError();
+  });
+  if (Waited)
+    return;
+  bestEffort([&] {
+    const std::lock_guard Lock(CheckpointMutex);
+    if (Queue && !Capturing)
+      static_cast<void>(Queue->sync());
+  });
+}
+
+Status StreamState::waitFor(StreamState &Other, std::uint64_t Stamp) {
+  ACXXEL_TRY_VALUE(Point, Other.checkpoint(Stamp));
+  return Point ? Queue->wait(*Point) : Status();
+}
+
+Status StreamState::beginRecording(Recording &Open, backend::Queue *Instead) {
+  // Two recordings that each waited for the other's stream would never end.
+  std::unique_lock Exclusive(Gate, std::defer_lock);
+  if (Open.isEmpty())
+    Exclusive.lock();
+  else
+    while (!pollFor(std::chrono::milliseconds(10),
+                    [&] { return Exclusive.try_lock(); }))
+      if (recording())
+        return failure(StatusCode::InvalidState,
+                       "the stream is part of another thread's recording");
+
+  if (Instead) {
+    Current = Instead;
+  } else {
+    const std::lock_guard Lock(CheckpointMutex);
+    ACXXEL_TRY(takeCheckpoint());
+    Capturing = true;
+  }
+  Recorder = &Open;
+  Exclusive.release();
+  return {};
+}
+
+void StreamState::endRecording() noexcept {
+  {
+    const std::lock_guard Lock(CheckpointMutex);
+    Capturing = false;
+  }
+  Current = Queue.get();
+  Recorder = nullptr;
+  Gate.unlock();
+}
+
+Status StreamState::requireLive() const {
+  return recording() ? cannotRecord() : Status();
+}
+
+void StreamState::fail(const Status &Error) noexcept {
+  // An earlier `<<<>>>` launch's error comes first.
+  collectLaunchError();
+  if (Thread.Recorder && Thread.Recorder == recording())
+    Thread.Recorder->fail(Error);
+  else
+    fail(Error, Callbacks);
+}
+
+void StreamState::fail(const Status &Error, std::uint64_t Position) noexcept {
+  std::unique_lock Lock(Mutex);
+  if (Closed) {
+    Lock.unlock();
+    warnOfLostError(Error);
+  } else if (!FirstError.isError()) {
+    FirstError = Error;
+    ErrorPosition = Position;
+  }
+}
+
+Status StreamState::takeError() noexcept {
+  collectLaunchError();
+  if (Thread.Recorder && Thread.Recorder == recording())
+    return Thread.Recorder->failure();
+  const std::lock_guard Lock(Mutex);
+  return std::move(FirstError);
+}
+
+Status StreamState::errorBefore(std::uint64_t Position) noexcept {
+  const std::lock_guard Lock(Mutex);
+  return ErrorPosition < Position ? FirstError : Status();
+}
+
+void StreamState::leave(Leftovers &Dead) noexcept {
+  std::unique_lock Lock(Mutex);
+  const bool First = Left.empty();
+  Left.splice(Left.end(), Dead);
+  HasLeftovers = true;
+  Lock.unlock();
+  if (First)
+    bestEffort([&] {
+      janitor::post([Self = shared_from_this()] {
+        Self->reap();
+        return true;
+      });
+    });
+}
+
+void StreamState::reap() noexcept {
+  if (!HasLeftovers)
+    return;
+  // The last of them may hold the last reference.
+  const std::shared_ptr<StreamState> Alive = shared_from_this();
+  const std::lock_guard Reaping(ReapMutex);
+  std::unique_lock Lock(Mutex);
+  Leftovers Dead = std::move(Left);
+  Left.clear();
+  Lock.unlock();
+  Dead.clear();
+  Lock.lock();
+  HasLeftovers = !Left.empty();
+}
+
+void StreamState::close() noexcept {
+  collectLaunchError();
+  std::unique_lock Lock(Mutex);
+  Closed = true;
+  const Status Untaken = std::move(FirstError);
+  Lock.unlock();
+  warnOfLostError(Untaken);
+  Cache.close();
+
+  struct Ending {
+    explicit Ending(std::shared_ptr<StreamState> Closing) noexcept
+        : Stream(std::move(Closing)) {}
+    ~Ending() { Stream->destroyQueue(); }
+    std::shared_ptr<StreamState> Stream;
+  };
+  bestEffort(
+      [&] { Where.retire(std::make_shared<Ending>(shared_from_this())); });
+}
+
+void StreamState::destroyQueue() noexcept {
+  Where.removeStream(shared_from_this());
+  const std::lock_guard Exclusive(Gate);
+  const std::lock_guard Lock(CheckpointMutex);
+  DoneBefore = Forever;
+  Checkpoint.reset();
+  Current = nullptr;
+  Queue.reset();
+}
+
+} // namespace core
+
+Expected<Stream> Platform::createStream(int Device) noexcept {
+  return core::guarded("createStream", [&]() -> Expected<Stream> {
+    ACXXEL_TRY_VALUE(Where, State->device(Device));
+    ACXXEL_TRY_VALUE(Queue, Where->Driver.createQueue());
+    auto Made = std::make_unique<core::StreamObject>(
+        std::make_shared<core::StreamState>(*Where, std::move(Queue)));
+    Where->addStream(Made->State);
+    return core::publish<Stream>(std::move(Made));
+  });
+}
+
+int Stream::getDeviceIndex() const noexcept {
+  const core::StreamState *Self = core::streamOf(*this);
+  return Self ? Self->Where.Index : -1;
+}
+
+Status Stream::sync() noexcept {
+  const auto Sync = [](core::StreamState &Self) { return Self.queue().sync(); };
+  return core::takeFirst(*this, core::complete(*this, "sync", Sync));
+}
+
+Status Stream::takeStatus() noexcept {
+  core::StreamState *Self = core::streamOf(*this);
+  if (Self && core::Process != core::Phase::Forked)
+    return Self->takeError();
+  return core::guarded("takeStatus", [] { return core::movedFrom("stream"); });
+}
+
+} // namespace acxxel

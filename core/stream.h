@@ -1,0 +1,235 @@
+// What a Stream is: a queue, its first error, and how far it has got.
+
+#ifndef ACXXEL_CORE_STREAM_H
+#define ACXXEL_CORE_STREAM_H
+
+#include "core/device.h"
+#include "core/entry.h"
+#include "core/object.h"
+
+#include <cstdint>
+#include <limits>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <shared_mutex>
+
+namespace acxxel::core {
+
+/// Note [Epochs]. Every sync and every checkpoint starts a new epoch of its
+/// stream. Work is stamped with the epoch read after it was enqueued, so it is
+/// finished once a later epoch's sync or checkpoint is. Knowing that costs the
+/// work itself no driver call.
+class StreamState : public std::enable_shared_from_this<StreamState> {
+public:
+  StreamState(Device &Owner, std::unique_ptr<backend::Queue> Backend);
+
+  /// The right to use the queue. It waits while another thread records.
+  class Turn {
+  public:
+    explicit Turn(StreamState &Target)
+        : Stream(Target),
+          Shared(!Thread.Recorder || Thread.Recorder != Stream.recording()) {
+      if (Shared)
+        Stream.Gate.lock_shared();
+    }
+    Turn(const Turn &) = delete;
+    Turn &operator=(const Turn &) = delete;
+    ~Turn() {
+      if (Shared)
+        Stream.Gate.unlock_shared();
+    }
+
+  private:
+    StreamState &Stream;
+    bool Shared;
+  };
+
+  /// During a turn: where work goes.
+  backend::Queue &queue() const noexcept { return *Current; }
+
+  /// During a turn: the recording that takes this stream's work, if any.
+  Recording *recording() const noexcept {
+    return Recorder.load(std::memory_order_relaxed);
+  }
+
+  /// Gives the stream to a recording on this thread, and sends its work to
+  /// \p Instead unless that is null.
+  Status beginRecording(Recording &Open, backend::Queue *Instead);
+  void endRecording() noexcept;
+
+  std::uint64_t epoch() const noexcept { return Epoch; }
+
+  /// Call after enqueuing work.
+  void noteBusy() noexcept { raise(BusyEpoch, Epoch); }
+
+  /// The epoch of the last work, as far as the library can know.
+  std::uint64_t lastBusyEpoch() const noexcept {
+    return Exposed ? Epoch : BusyEpoch;
+  }
+
+  /// A marker after the work of \p Stamp; null if that is known to be done.
+  Expected<std::shared_ptr<backend::Marker>> checkpoint(std::uint64_t Stamp);
+
+  /// Blocks until the work of \p Stamp is done, or has failed.
+  void waitFor(std::uint64_t Stamp) noexcept;
+
+  /// During a turn: holds later work until \p Other's work of \p Stamp is done.
+  Status waitFor(StreamState &Other, std::uint64_t Stamp);
+
+  /// During a turn: runs \p Wait, which returns once the queue is empty.
+  template <typename Body> Status finish(Body &&Wait) {
+    ACXXEL_TRY(requireLive());
+    const std::uint64_t Ticket = ++Epoch;
+    Status Result = Wait();
+    if (!Result.isError())
+      raise(DoneBefore, Ticket);
+    return Result;
+  }
+
+  /// During a turn: an error if the stream is being recorded.
+  Status requireLive() const;
+
+  /// Keeps an error if it is the first. It comes after \p Position callbacks.
+  void fail(const Status &Error, std::uint64_t Position) noexcept;
+  /// The same for an error of this thread's latest call.
+  void fail(const Status &Error) noexcept;
+  Status takeError() noexcept;
+  /// The error that callback number \p Position should see.
+  Status errorBefore(std::uint64_t Position) noexcept;
+
+  /// From a callback: destroys something where that may call a driver.
+  template <typename Owner> void destroyAfterCallback(Owner Dead) noexcept {
+    if (!bestEffort([&] {
+          Leftovers Entry(1);
+          Entry.front() = std::shared_ptr<void>(std::move(Dead));
+          leave(Entry);
+        }))
+      static_cast<void>(Dead.release());
+  }
+
+  using Leftovers = std::list<std::shared_ptr<void>>;
+  /// Takes over what a callback leaves to be destroyed.
+  void leave(Leftovers &Dead) noexcept;
+  /// Destroys what finished callbacks have left. Not during a turn.
+  void reap() noexcept;
+
+  /// The application has let go of the stream.
+  void close() noexcept;
+  /// Whether its work is done and its queue destroyed.
+  bool isGone() const noexcept { return DoneBefore == Forever; }
+
+  Device &Where;
+  StreamCache Cache;
+  const std::uint64_t Id;
+  std::atomic<std::uint64_t> Callbacks = 0; ///< How many were ever added.
+  /// Whether the application may enqueue work behind the library's back.
+  std::atomic<bool> Exposed = false;
+
+private:
+  static constexpr auto Forever = std::numeric_limits<std::uint64_t>::max();
+
+  static void raise(std::atomic<std::uint64_t> &Value,
+                    std::uint64_t To) noexcept {
+    std::uint64_t Seen = Value;
+    while (Seen < To && !Value.compare_exchange_weak(Seen, To))
+      ;
+  }
+
+  Status takeCheckpoint();
+  void destroyQueue() noexcept;
+
+  std::unique_ptr<backend::Queue> Queue;
+  backend::Queue *Current;
+  std::shared_mutex Gate; ///< Shared by calls, owned by a recording.
+  std::atomic<Recording *> Recorder = nullptr;
+
+  std::atomic<std::uint64_t> Epoch = 1;
+  std::atomic<std::uint64_t> BusyEpoch = 0;
+  std::atomic<std::uint64_t> DoneBefore = 1;
+
+  /// For the next three, and so that no recording begins under a checkpoint.
+  std::mutex CheckpointMutex;
+  std::shared_ptr<backend::Marker> Checkpoint;
+  std::uint64_t CheckpointTicket = 0;
+  bool Capturing = false;
+
+  std::mutex Mutex; ///< For the members down to Left.
+  Status FirstError;
+  std::uint64_t ErrorPosition = 0;
+  bool Closed = false;
+  Leftovers Left;
+
+  std::atomic<bool> HasLeftovers = false;
+  std::recursive_mutex ReapMutex;
+};
+
+/// What the application and pending callbacks hold of a stream. Blocks and
+/// fences hold only the state, which does not keep the stream open.
+class StreamObject final : public Object {
+public:
+  explicit StreamObject(std::shared_ptr<StreamState> Opened) noexcept
+      : State(std::move(Opened)) {}
+  ~StreamObject() override { State->close(); }
+
+  const std::shared_ptr<StreamState> State;
+};
+
+inline StreamState *streamOf(const Stream &Public) noexcept {
+  const auto *Held = stateOf<StreamObject>(Public);
+  return Held ? Held->State.get() : nullptr;
+}
+
+/// Runs the body of a call that reports into its stream. Returns the call's own
+/// result.
+template <typename Body>
+Status onStream(const Stream &Public, const char *Operation,
+                Body &&Work) noexcept {
+  StreamState *Self = streamOf(Public);
+  Status Result = guarded(
+      Operation, [&] { return Self ? Work(*Self) : movedFrom("stream"); });
+  if (Result.isError() && Self && Process != Phase::Forked)
+    Self->fail(Result);
+  return Result;
+}
+
+/// The same for a call that adds work.
+template <typename Body>
+Stream &enqueue(Stream &Public, const char *Operation, Body &&Work) noexcept {
+  static_cast<void>(
+      onStream(Public, Operation, [&](StreamState &Self) -> Status {
+        const StreamState::Turn Turn(Self);
+        // A call that fails, or throws, may have enqueued a part of its work.
+        struct NoteBusy {
+          StreamState &Used;
+          ~NoteBusy() { Used.noteBusy(); }
+        } const Afterwards{Self};
+        return Work(Self);
+      }));
+  return Public;
+}
+
+/// The same for a call that returns with all the stream's work done.
+template <typename Body>
+Status complete(Stream &Public, const char *Operation, Body &&Work) noexcept {
+  return onStream(Public, Operation, [&](StreamState &Self) {
+    Status Result = [&] {
+      const StreamState::Turn Turn(Self);
+      return Self.finish([&] { return Work(Self); });
+    }();
+    Self.reap();
+    return Result;
+  });
+}
+
+/// Takes a stream's first error after a call whose result was \p Own, which
+/// stands even if another thread has taken it meanwhile.
+inline Status takeFirst(Stream &Public, const Status &Own) noexcept {
+  StreamState *Self = streamOf(Public);
+  Status First = Self && Process != Phase::Forked ? Self->takeError() : Own;
+  return First.isError() ? First : Own;
+}
+
+} // namespace acxxel::core
+
+#endif
