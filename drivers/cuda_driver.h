@@ -51,6 +51,7 @@
   X(StreamBeginCapture, cuStreamBeginCapture, 10010)                           \
   X(StreamEndCapture, cuStreamEndCapture, 10000)                               \
   X(StreamIsCapturing, cuStreamIsCapturing, 10000)                             \
+  X(ThreadExchangeStreamCaptureMode, cuThreadExchangeStreamCaptureMode, 10010) \
   X(LaunchHostFunc, cuLaunchHostFunc, 10000)                                   \
   X(LaunchKernel, cuLaunchKernel, 4000)                                        \
   X(EventCreate, cuEventCreate, 2000)                                          \

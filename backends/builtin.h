@@ -1,0 +1,20 @@
+// The backends that come with the library. Open each at most once.
+
+#ifndef ACXXEL_BACKENDS_BUILTIN_H
+#define ACXXEL_BACKENDS_BUILTIN_H
+
+#include <acxxel/backend.h>
+
+namespace acxxel {
+
+namespace cuda {
+backend::Created<backend::Backend> open();
+} // namespace cuda
+
+namespace opencl {
+backend::Created<backend::Backend> open();
+} // namespace opencl
+
+} // namespace acxxel
+
+#endif

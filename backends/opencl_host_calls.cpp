@@ -1,0 +1,79 @@
+#include "backends/opencl_host_calls.h"
+
+#include <chrono>
+#include <thread>
+
+namespace acxxel::opencl {
+
+using drivers::checkCL;
+using drivers::CL;
+
+Status waitForEvent(cl_event Event) {
+  return checkCL(CL.WaitForEvents(1, &Event), "clWaitForEvents");
+}
+
+Status HostCalls::enqueue(cl_context Context, cl_command_queue Queue,
+                          backend::HostCall &Call) {
+  // All that can throw comes before the queue is held.
+  std::list<Entry> Added(1);
+  Entry &Next = Added.front();
+  Next.Call = &Call;
+  const std::lock_guard Lock(Mutex);
+  if (!Serving) {
+    std::thread([Self = shared_from_this()] { Self->serve(); }).detach();
+    Serving = true;
+  }
+
+  cl_int Result = CL_SUCCESS;
+  cl_event Released = CL.CreateUserEvent(Context, &Result);
+  ACXXEL_TRY(checkCL(Result, "clCreateUserEvent"));
+  Next.Released.reset(Released);
+  cl_event Reached = nullptr;
+  Result = CL.EnqueueMarkerWithWaitList(Queue, 0, nullptr, &Reached);
+  Next.Reached.reset(Reached);
+  // Some drivers hold back all that is flushed together with a waiting command.
+  if (Result == CL_SUCCESS)
+    Result = CL.Flush(Queue);
+  if (Result == CL_SUCCESS)
+    Result = CL.EnqueueBarrierWithWaitList(Queue, 1, &Released, nullptr);
+  if (Result != CL_SUCCESS) {
+    CL.SetUserEventStatus(Released, CL_COMPLETE);
+    return checkCL(Result, "clEnqueueBarrierWithWaitList");
+  }
+  Pending.splice(Pending.end(), Added);
+  Changed.notify_one();
+  return {};
+}
+
+void HostCalls::serve() noexcept {
+  std::unique_lock Lock(Mutex);
+  while (true) {
+    Changed.wait_for(Lock, std::chrono::seconds(1),
+                     [this] { return Closed || !Pending.empty(); });
+    if (Pending.empty())
+      break;
+    const Entry Next = std::move(Pending.front());
+    Pending.pop_front();
+    Lock.unlock();
+
+    Status Device;
+    try {
+      Device = waitForEvent(Next.Reached.get());
+    } catch (const std::bad_alloc &) {
+      Device = Status(StatusCode::DriverError, "device failed");
+    }
+    Next.Call->run(Device);
+    // Any other status would cancel the later work, and aborts PoCL.
+    CL.SetUserEventStatus(Next.Released.get(), CL_COMPLETE);
+    Lock.lock();
+  }
+  Serving = false;
+}
+
+void HostCalls::close() noexcept {
+  const std::lock_guard Lock(Mutex);
+  Closed = true;
+  Changed.notify_one();
+}
+
+} // namespace acxxel::opencl

@@ -1,0 +1,246 @@
+// The CUDA backend, on the driver API: its devices and their memory.
+
+#include "backends/builtin.h"
+#include "backends/cuda_compiler.h"
+#include "backends/cuda_function.h"
+#include "backends/cuda_queue.h"
+#include "backends/cuda_quick_read.h"
+
+namespace acxxel::cuda {
+
+namespace {
+
+using backend::Created;
+using drivers::check;
+using drivers::ContextScope;
+using drivers::CU;
+
+/// For calls that another thread's stream capture would otherwise forbid, and
+/// be broken by.
+class AllocationScope : ContextScope {
+public:
+  explicit AllocationScope(CUcontext Wanted) noexcept : ContextScope(Wanted) {
+    CU.ThreadExchangeStreamCaptureMode(&Mode);
+  }
+  AllocationScope(const AllocationScope &) = delete;
+  AllocationScope &operator=(const AllocationScope &) = delete;
+  ~AllocationScope() { CU.ThreadExchangeStreamCaptureMode(&Mode); }
+
+private:
+  CUstreamCaptureMode Mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+};
+
+Expected<DeviceInfo> describeDevice(CUdevice Ordinal) {
+  DeviceInfo Info;
+  char Name[256] = {};
+  int Version = 0;
+  ACXXEL_TRY(check(CU.DeviceGetName(Name, sizeof(Name) - 1, Ordinal),
+                   "cuDeviceGetName"));
+  ACXXEL_TRY(check(CU.DriverGetVersion(&Version), "cuDriverGetVersion"));
+  ACXXEL_TRY(
+      check(CU.DeviceTotalMem(&Info.TotalMemory, Ordinal), "cuDeviceTotalMem"));
+  const auto Get = [Ordinal](CUdevice_attribute Key) {
+    int Value = 0;
+    CU.DeviceGetAttribute(&Value, Key, Ordinal);
+    return static_cast<unsigned>(Value);
+  };
+  Info.Name = Name;
+  Info.Vendor = "NVIDIA";
+  Info.Driver = "CUDA " + std::to_string(Version / 1000) + "." +
+                std::to_string(Version % 1000 / 10);
+  Info.Kind = DeviceKind::GPU;
+  Info.MaxAllocation = Info.TotalMemory;
+  Info.Alignment = 256;
+  Info.ComputeUnits =
+      static_cast<int>(Get(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT));
+  Info.MaxBlockSize =
+      static_cast<int>(Get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK));
+  Info.MaxBlock[0] = Get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X);
+  Info.MaxBlock[1] = Get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y);
+  Info.MaxBlock[2] = Get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z);
+  Info.MaxGrid[0] = Get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X);
+  Info.MaxGrid[1] = Get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y);
+  Info.MaxGrid[2] = Get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z);
+  Info.MaxSharedMemory =
+      Get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+  Info.HasDouble = true;
+  Info.SharesHostMemory =
+      Get(CU_DEVICE_ATTRIBUTE_INTEGRATED) != 0 ||
+      Get(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES) !=
+          0;
+  return Info;
+}
+
+class Device final : public backend::Device {
+public:
+  Device(CUcontext Primary, CUdevice Ordinal, DeviceInfo Described)
+      : Context(Primary), Programs(makeCompiler(Primary, Ordinal)) {
+    Info = std::move(Described);
+    Can.MaxFillPattern = 4;
+    Can.DeviceFence = Can.NativeGraphs = Can.CUDARuntime = true;
+  }
+
+  static CUcontext contextOf(backend::Device &Opened) noexcept {
+    return static_cast<Device &>(Opened).Context;
+  }
+
+  Expected<void *> allocate(std::size_t Bytes) override {
+    const AllocationScope Scope(Context);
+    CUdeviceptr Address = 0;
+    ACXXEL_TRY(check(CU.MemAlloc(&Address, Bytes), "cuMemAlloc"));
+    return reinterpret_cast<void *>(Address); // NOLINT(*-no-int-to-ptr)
+  }
+
+  void release(void *Buffer) noexcept override {
+    const AllocationScope Scope(Context);
+    CU.MemFree(addressOf({Buffer, 0}));
+  }
+
+  Created<backend::Queue> createQueue() override {
+    return cuda::createQueue(Context, Reader);
+  }
+
+  Created<backend::Marker> createMarker(bool Timed) override {
+    return Marker::create(Context, Timed);
+  }
+
+  backend::Compiler *getCompiler() override { return Programs.get(); }
+
+  Expected<std::size_t> getFreeMemory() override {
+    const AllocationScope Scope(Context);
+    std::size_t Free = 0;
+    std::size_t Total = 0;
+    ACXXEL_TRY(check(CU.MemGetInfo(&Free, &Total), "cuMemGetInfo"));
+    return Free;
+  }
+
+  Status recordFence(backend::Marker &Point) override {
+    const ContextScope Scope(Context);
+    if (CU.CtxRecordEvent)
+      return check(CU.CtxRecordEvent(Context, Marker::of(Point)),
+                   "cuCtxRecordEvent");
+    // Before CUDA 12.5: wait here, and leave the marker as it is, done.
+    return check(CU.CtxSynchronize(), "cuCtxSynchronize");
+  }
+
+  Status makeCurrent() override {
+    CUcontext Current = nullptr;
+    CU.CtxGetCurrent(&Current);
+    return Current == Context
+               ? Status()
+               : check(CU.CtxSetCurrent(Context), "cuCtxSetCurrent");
+  }
+
+  Status whileCurrent(const std::function<Status()> &Work) override {
+    const ContextScope Scope(Context);
+    return Work();
+  }
+
+  Created<backend::Function> wrapFunction(void *Native) override {
+    const ContextScope Scope(Context);
+    auto *Kernel = static_cast<CUfunction>(Native);
+    ACXXEL_TRY_VALUE(Made, Function::create(Kernel));
+    const char *Name = "__global__ function";
+    if (CU.FuncGetName)
+      CU.FuncGetName(&Name, Kernel);
+    Made->Info.Name = Name;
+    return std::move(Made);
+  }
+
+private:
+  CUcontext Context;
+  std::unique_ptr<backend::Compiler> Programs;
+  QuickReader Reader;
+};
+
+struct Pin final : backend::Pin {
+  using Releaser = CUresult (*)(void *);
+
+  Pin(CUcontext Owner, Releaser Undo) noexcept
+      : Context(Owner), Release(Undo) {}
+  ~Pin() override {
+    const AllocationScope Scope(Context);
+    if (Data)
+      Release(Data);
+  }
+
+  CUcontext Context;
+  Releaser Release;
+};
+
+class Backend final : public backend::Backend {
+public:
+  explicit Backend(int Devices) noexcept : Count(Devices) {}
+
+  std::string getName() const override { return "CUDA"; }
+  int getDeviceCount() const override { return Count; }
+
+  Created<backend::Device> openDevice(int Index) override {
+    CUdevice Ordinal = 0;
+    CUcontext Primary = nullptr;
+    ACXXEL_TRY(check(CU.DeviceGet(&Ordinal, Index), "cuDeviceGet"));
+    ACXXEL_TRY_VALUE(Info, describeDevice(Ordinal));
+    ACXXEL_TRY(check(CU.DevicePrimaryCtxRetain(&Primary, Ordinal),
+                     "cuDevicePrimaryCtxRetain"));
+    return std::unique_ptr<backend::Device>(
+        std::make_unique<Device>(Primary, Ordinal, std::move(Info)));
+  }
+
+  Created<backend::Pin> allocatePinned(backend::Device &Opened,
+                                       std::size_t Bytes) override {
+    auto Made =
+        std::make_unique<Pin>(Device::contextOf(Opened), CU.MemFreeHost);
+    const AllocationScope Scope(Made->Context);
+    void *Data = nullptr;
+    ACXXEL_TRY(check(CU.MemHostAlloc(&Data, Bytes, CU_MEMHOSTALLOC_PORTABLE),
+                     "cuMemHostAlloc"));
+    Made->Data = Data;
+    return std::unique_ptr<backend::Pin>(std::move(Made));
+  }
+
+  Created<backend::Pin> registerHost(backend::Device &Opened, void *Data,
+                                     std::size_t Bytes) override {
+    auto Made =
+        std::make_unique<Pin>(Device::contextOf(Opened), CU.MemHostUnregister);
+    const AllocationScope Scope(Made->Context);
+    constexpr unsigned Portable = CU_MEMHOSTREGISTER_PORTABLE;
+    const CUresult Result = CU.MemHostRegister(Data, Bytes, Portable);
+    // Constant data lies in pages that cannot be pinned for writing.
+    if (Result != CUDA_SUCCESS &&
+        CU.MemHostRegister(Data, Bytes,
+                           Portable | CU_MEMHOSTREGISTER_READ_ONLY) !=
+            CUDA_SUCCESS)
+      return check(Result, "cuMemHostRegister");
+    Made->Data = Data;
+    return std::unique_ptr<backend::Pin>(std::move(Made));
+  }
+
+  bool isPinned(backend::Device &Opened, const void *Data) override {
+    const ContextScope Scope(Device::contextOf(Opened));
+    CUpointer_attribute Key = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
+    unsigned Type = 0;
+    void *Answer = &Type;
+    return CU.PointerGetAttributes(1, &Key, &Answer,
+                                   reinterpret_cast<CUdeviceptr>(Data)) ==
+               CUDA_SUCCESS &&
+           Type != 0;
+  }
+
+private:
+  int Count;
+};
+
+} // namespace
+
+Created<backend::Backend> open() {
+  ACXXEL_TRY(drivers::openCUDA());
+  int Count = 0;
+  ACXXEL_TRY(check(CU.DeviceGetCount(&Count), "cuDeviceGetCount"));
+  if (Count == 0)
+    return Status(StatusCode::Unavailable,
+                  "the driver has no device; check nvidia-smi and "
+                  "CUDA_VISIBLE_DEVICES");
+  return std::unique_ptr<backend::Backend>(std::make_unique<Backend>(Count));
+}
+
+} // namespace acxxel::cuda
