@@ -94,8 +94,9 @@ private:
       Places[Index] = Images[Index].data();
     }
     ACXXEL_TRY(getList(CL_PROGRAM_BINARIES, Places));
+    // PoCL gives the one image first, wherever the device is in the list.
     for (cl_uint Index = 0; Index < Count; ++Index)
-      if (Devices[Index] == Device)
+      if (Sizes[Index] > 0 && (Image.empty() || Devices[Index] == Device))
         Image = std::move(Images[Index]);
     return {};
   }

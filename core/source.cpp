@@ -67,8 +67,9 @@ public:
   void signOutsideHeaders();
 
   bool overflowed() const {
-    return Out.size() > Files.getBytesRead() + MaxRepeatedBytes ||
-           Files.getBytesRead() > MaxSourceBytes;
+    return Expanded > Files.getBytesRead() + MaxRepeatedBytes ||
+           Files.getBytesRead() > MaxSourceBytes ||
+           Out.size() > 2 * MaxSourceBytes;
   }
 
   PreparedSource Result;
@@ -124,6 +125,7 @@ private:
   SourceFiles &Files;
   bool InlinesDisk;
   std::string &Out = Result.Request.Source;
+  std::size_t Expanded = 0; ///< Bytes of files, each time they are expanded.
   std::vector<const SourceFile *> Stack;
   std::map<std::string, Macro, std::less<>> Macros;
   std::vector<const SourceFile *> Outside; ///< Headers left to the compiler.
@@ -152,16 +154,19 @@ void Inliner::expand(const SourceFile &File) {
     Current.Guarded = !Known.Contested &&
                       (Known.Definer == 0 || Known.Definer == File.Identity);
   }
-  const bool SaysOnce = std::any_of(Lines.begin(), Lines.end(), isOnce);
-  if (Current.Guarded || (SaysOnce && isOnce(Lines.front()))) {
+  if (Current.Guarded || (!Lines.empty() && isOnce(Lines.front()))) {
     const auto [Earlier, IsFirst] = GuardedIn.try_emplace(File.Identity);
     if (!IsFirst && BranchIsOpen[Earlier->second])
       return;
     Earlier->second = Branches.back();
   }
+  Expanded += File.Text.size();
+  if (overflowed())
+    return;
   for (const char *Clock : {"__DATE__", "__TIME__", "__TIMESTAMP__"})
     Result.Cacheable &= File.Text.find(Clock) == None;
 
+  const bool SaysOnce = std::any_of(Lines.begin(), Lines.end(), isOnce);
   if (SaysOnce)
     Out += concat("#ifndef ", onceMacro(File), "\n");
   setLine(Current, 1);
@@ -169,7 +174,7 @@ void Inliner::expand(const SourceFile &File) {
   std::size_t Copied = 0;
   for (const Directive &Line : Lines) {
     if (overflowed())
-      break;
+      return;
     Out.append(File.Text, Copied, Line.Begin - Copied);
     Copied = Line.End;
     handle(Current, Line);

@@ -1,0 +1,158 @@
+#include "core/program.h"
+
+#include "core/entry.h"
+#include "core/platform.h"
+
+#include <algorithm>
+
+namespace acxxel {
+namespace core {
+namespace {
+
+using backend::Signature;
+using Bound = std::shared_ptr<BoundFunction>;
+
+/// So that `add<float, 2>` is `add<float,2>`.
+std::string withoutSpaces(std::string Name) {
+  Name.erase(std::remove(Name.begin(), Name.end(), ' '), Name.end());
+  return Name;
+}
+
+Expected<Bound> bind(const std::shared_ptr<backend::Module> &Module,
+                     const Signature &Kernel) {
+  ACXXEL_TRY_VALUE(Function, Module->createFunction(Kernel));
+  return std::make_shared<BoundFunction>(
+      BoundFunction{Module, Kernel, std::move(Function)});
+}
+
+/// Runs the body of a call on a Program.
+template <typename Body>
+auto withProgram(const char *Operation, const Program &Public, Body Work) {
+  return guarded(Operation,
+                 [&]() -> std::invoke_result_t<Body, ProgramState &> {
+                   auto *Self = stateOf<ProgramState>(Public);
+                   if (!Self)
+                     return movedFrom("program");
+                   return Work(*Self);
+                 });
+}
+
+} // namespace
+
+ProgramState::ProgramState(Device &Where, ModuleList Loaded,
+                           std::optional<PreparedSource> Text)
+    : Owner(Where), Modules(std::move(Loaded)), Source(std::move(Text)) {}
+
+ProgramState::~ProgramState() {
+  for (std::shared_ptr<backend::Module> &Module : Modules)
+    Owner.retire(std::move(Module));
+}
+
+ModuleList ProgramState::getModules() {
+  const std::lock_guard Lock(Mutex);
+  return Modules;
+}
+
+std::string ProgramState::listKernels() const {
+  std::string Names;
+  for (const auto &Module : Modules)
+    for (const Signature &Kernel : Module->Kernels)
+      Names += concat(Names.empty() ? "" : ", ", Kernel.Name);
+  return Names.empty() ? "it has no kernels" : "its kernels are: " + Names;
+}
+
+Expected<Bound> ProgramState::find(const std::string &Name) const {
+  const std::string Wanted = withoutSpaces(Name);
+  for (const auto &Module : Modules) {
+    if (!Module->ListsKernels)
+      return bind(Module, {Name, Name, false, {}});
+    std::vector<const Signature *> Matches;
+    for (const Signature &Kernel : Module->Kernels) {
+      if (Kernel.Symbol == Name)
+        return bind(Module, Kernel);
+      if (withoutSpaces(Kernel.Name) == Wanted)
+        Matches.push_back(&Kernel);
+    }
+    if (Matches.size() == 1)
+      return bind(Module, *Matches.front());
+    if (Matches.empty())
+      continue;
+    std::string Symbols;
+    for (const Signature *Kernel : Matches)
+      Symbols += " " + Kernel->Symbol;
+    return invalid("the kernel '", Name,
+                   "' is overloaded; give one of its symbols:", Symbols);
+  }
+  return Bound();
+}
+
+Expected<Kernel> ProgramState::createKernel(const std::string &Name) {
+  if (std::any_of(Name.begin(), Name.end(),
+                  [](unsigned char Mark) { return Mark < ' '; }))
+    return invalid("the kernel's name holds a control character");
+  const std::lock_guard Lock(Mutex);
+  ACXXEL_TRY_VALUE(Found, find(Name));
+  const bool IsTemplate = Name.find('<') != std::string::npos;
+  if (!Found && !(IsTemplate && Source))
+    return failure(StatusCode::NotFound, "the program has no kernel '", Name,
+                   "'; ", listKernels(),
+                   IsTemplate ? "; only a program built from CUDA C++ source "
+                                "can instantiate templates"
+                   : Source   ? "; a template needs its arguments, as in "
+                                "'name<float>'"
+                              : "");
+  if (!Found) {
+    auto Instance = buildModule(*Owner.Driver.getCompiler(), *Source, Name);
+    if (const Status &Error = Instance.getError(); Error.isError())
+      return Status(Error.getCode(),
+                    concat("the program cannot instantiate '", Name, "'; ",
+                           listKernels(), "; ", Error.getMessage()),
+                    Error.getDriverCode());
+    Modules.push_back(Instance.takeValue());
+    ACXXEL_TRY_VALUE(Made, find(Name));
+    Found = std::move(Made);
+  }
+  return publish<Kernel>(
+      std::make_unique<KernelState>(Owner, std::move(Found)));
+}
+
+} // namespace core
+
+using namespace core;
+
+Expected<Kernel> Program::createKernel(const std::string &Name) const noexcept {
+  return withProgram("createKernel", *this, [&](ProgramState &Self) {
+    return Self.createKernel(Name);
+  });
+}
+
+Expected<std::string> Program::getBinary() const noexcept {
+  return withProgram(
+      "getBinary", *this, [](ProgramState &Self) -> Expected<std::string> {
+        std::vector<SavedModule> Saved;
+        for (const auto &Module : Self.getModules()) {
+          ACXXEL_TRY_VALUE(Each, saveModule(*Module));
+          Saved.push_back(std::move(Each));
+        }
+        return seal(Self.Owner.Platform.Name, writeModules(Saved));
+      });
+}
+
+Expected<std::string> Program::getNativeBinary() const noexcept {
+  return withProgram("getNativeBinary", *this, [](ProgramState &Self) {
+    return Self.getModules().front()->getImage();
+  });
+}
+
+Expected<KernelInfo> Kernel::getInfo() const noexcept {
+  return guarded("getInfo", [&]() -> Expected<KernelInfo> {
+    const auto *Self = stateOf<KernelState>(*this);
+    if (!Self)
+      return movedFrom("kernel");
+    KernelInfo Info = Self->Bound->Function->Info;
+    Info.Name = Self->Bound->Signature.Name;
+    return Info;
+  });
+}
+
+} // namespace acxxel

@@ -1,0 +1,53 @@
+// What a Program is: loaded modules, and the source to make more from.
+
+#ifndef ACXXEL_CORE_PROGRAM_H
+#define ACXXEL_CORE_PROGRAM_H
+
+#include "core/kernel.h"
+#include "core/program_format.h"
+#include "core/source.h"
+
+#include <mutex>
+
+namespace acxxel::core {
+
+using ModuleList = std::vector<std::shared_ptr<backend::Module>>;
+
+/// Loads from the disk cache, or compiles and stores. \p Instance names a
+/// template kernel, which is then the module's only one.
+backend::Created<backend::Module> buildModule(backend::Compiler &Compiler,
+                                              const PreparedSource &Source,
+                                              const std::string &Instance = {});
+
+Expected<SavedModule> saveModule(backend::Module &Loaded);
+
+backend::Created<backend::Module> restoreModule(backend::Compiler &Compiler,
+                                                const SavedModule &Saved);
+
+class ProgramState final : public Object {
+public:
+  /// \p Text is for instantiating templates.
+  ProgramState(Device &Where, ModuleList Loaded,
+               std::optional<PreparedSource> Text = std::nullopt);
+  ~ProgramState() override;
+
+  Expected<Kernel> createKernel(const std::string &Name);
+
+  /// The program itself, then each template instance made so far.
+  ModuleList getModules();
+
+  Device &Owner;
+
+private:
+  /// Null if no module lists the name.
+  Expected<std::shared_ptr<BoundFunction>> find(const std::string &Name) const;
+  std::string listKernels() const;
+
+  std::mutex Mutex; ///< For Modules.
+  ModuleList Modules;
+  std::optional<PreparedSource> Source;
+};
+
+} // namespace acxxel::core
+
+#endif

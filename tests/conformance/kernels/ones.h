@@ -1,0 +1,1 @@
+#define ONES 2
