@@ -37,7 +37,8 @@ require_packages() {
 # What the OpenCL backend, the examples and the tests need.
 require_build_packages() {
   require_packages g++=g++ cmake=cmake ninja-build=ninja opencl-c-headers \
-    ocl-icd-libopencl1 pocl-opencl-icd libgtest-dev libgmock-dev
+    ocl-icd-libopencl1 pocl-opencl-icd libgtest-dev libgmock-dev \
+    nlohmann-json3-dev
 }
 
 # Configures $BuildDir, given CMake options.
