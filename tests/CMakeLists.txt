@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED CONFIG)
+find_package(nlohmann_json 3 REQUIRED)
 
 # Optimising the tests would triple their compile time and save none at run time.
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O0>)
@@ -28,15 +29,25 @@ foreach(Suite unit conformance internal)
     acxxel_register_tests(acxxel-${Suite}-tests acxxel::acxxel)
   endif()
 endforeach()
+target_link_libraries(acxxel-conformance-tests PRIVATE
+  nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+
+function(acxxel_register_cuda_tests Target)
+  acxxel_register_tests(${Target} acxxel::acxxel)
+  if(TARGET CUDA::cublas)
+    target_link_libraries(${Target} PRIVATE CUDA::cublas)
+    target_compile_definitions(${Target} PRIVATE ACXXEL_TEST_CUBLAS)
+  endif()
+endfunction()
 
 file(GLOB Sources CONFIGURE_DEPENDS cuda/*.cu)
 if(ACXXEL_BUILD_CUDA_PROGRAMS AND Sources)
   add_executable(acxxel-cuda-tests ${Sources})
   target_compile_options(acxxel-cuda-tests PRIVATE -Xcompiler=-O0)
-  acxxel_register_tests(acxxel-cuda-tests acxxel::acxxel)
+  acxxel_register_cuda_tests(acxxel-cuda-tests)
   if(ACXXEL_CLANG_CUDA)
     acxxel_add_clang_cuda_executable(acxxel-cuda-tests-clang ${Sources})
-    acxxel_register_tests(acxxel-cuda-tests-clang acxxel::acxxel)
+    acxxel_register_cuda_tests(acxxel-cuda-tests-clang)
   endif()
 endif()
 

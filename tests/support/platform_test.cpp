@@ -2,12 +2,19 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <string_view>
 
 namespace acxxel::test {
 
 std::vector<std::string> &platformNames() {
   static std::vector<std::string> Names = {"CUDA", "OpenCL"};
   return Names;
+}
+
+void requirePool() {
+  const char *Setting = std::getenv("ACXXEL_POOL");
+  if (Setting && std::string_view(Setting) == "off")
+    GTEST_SKIP() << "ACXXEL_POOL is off";
 }
 
 /// Whether the library's not finding this platform is a fault of its own.

@@ -15,6 +15,9 @@ namespace acxxel::test {
 /// another backend, change the list from a static initialiser.
 std::vector<std::string> &platformNames();
 
+/// Skips the test, from SetUp, if ACXXEL_POOL=off.
+void requirePool();
+
 /// First, First + 1, and so on.
 template <typename T = int>
 std::vector<T> sequence(std::ptrdiff_t Count, T First = T()) {
@@ -37,6 +40,7 @@ protected:
   DeviceInfo info(int Device = 0) const {
     return take(P->getDeviceInfo(Device));
   }
+  MemoryStats stats() const { return take(P->getMemoryStats()); }
   Stream newStream(int Device = 0) { return take(P->createStream(Device)); }
   Event newEvent(int Device = 0) { return take(P->createEvent(Device)); }
 

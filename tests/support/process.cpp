@@ -1,8 +1,11 @@
 #include "support/process.h"
 
+#include <gtest/gtest.h>
+
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
+#include <iostream>
 #include <mutex>
 #include <system_error>
 #include <utility>
@@ -17,6 +20,14 @@ std::string newScratchDirectory() {
   if (!mkdtemp(Path.data()))
     throw std::system_error(errno, std::generic_category(), Path);
   return Path;
+}
+
+void exitWithTheResult() {
+  const testing::TestResult &Result =
+      *testing::UnitTest::GetInstance()->current_test_info()->result();
+  for (int Part = 0; Part < Result.total_part_count(); ++Part)
+    std::cerr << Result.GetTestPartResult(Part);
+  std::exit(Result.Failed() ? 1 : 0);
 }
 
 static void assign(const char *Name, const char *Value) {

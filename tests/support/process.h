@@ -18,6 +18,10 @@ inline constexpr const char *ScratchVariable = "ACXXEL_TEST_SCRATCH";
 /// Makes an empty directory under the scratch directory.
 std::string newScratchDirectory();
 
+/// Ends a death test's child with 0; or, if an assertion has failed in it, with
+/// 1 and the messages on standard error, since GoogleTest prints none there.
+[[noreturn]] void exitWithTheResult();
+
 /// Sets an environment variable, or unsets it if the value is null, for a
 /// scope. A death test's child starts with it.
 class ScopedVariable {

@@ -1,0 +1,101 @@
+// Recording work that the library does not enqueue itself.
+
+#include "cuda/cuda_test.h"
+#include "support/threads.h"
+
+#ifdef ACXXEL_TEST_CUBLAS
+#include <cublas_v2.h>
+#endif
+
+namespace acxxel::test {
+namespace {
+
+struct Move {
+  const int *From;
+  int *To;
+};
+
+__global__ void move(Move Ends) {
+  Ends.To[threadIdx.x] = Ends.From[threadIdx.x];
+}
+
+using Capture = CUDATest;
+
+TEST_F(Capture, RecordsAndUpdatesChevronLaunches) {
+  auto X = upload(Ints{0});
+  const auto Adding = [&](int Value) {
+    return [&X, Value](Stream &In) {
+      add<int><<<1, 1, 0, In>>>(X, Value, 1);
+      In.launch(add<int>, 1, X, 2 * Value, 1);
+    };
+  };
+  Graph Recorded = take(S.record(Adding(1)));
+  EXPECT_EQ(download(X), Ints{0});
+  S.replay(Recorded).replay(Recorded);
+  EXPECT_OK(S.update(Recorded, Adding(100)));
+  S.replay(Recorded);
+  EXPECT_EQ(download(X), Ints{306});
+}
+
+TEST_F(Capture, KeepsMemoryThatOnlyAKernelsArgumentsName) {
+  auto In = upload(sequence(256));
+  auto Out = allocate(8);
+  // Taken before the recording, into the middle, and passed inside a struct.
+  const Move Ends = {In.asSpan().subspan(100), Out};
+  const Graph Recorded =
+      take(S.record([&](Stream &Target) { move<<<1, 8, 0, Target>>>(Ends); }));
+  In = {};
+  ASSERT_OK(P->trimMemory());
+  std::vector<DeviceMemory<int>> Others(8);
+  for (DeviceMemory<int> &Other : Others)
+    Other = upload(Ints(256, -1));
+  S.replay(Recorded);
+  EXPECT_EQ(download(Out), sequence(8, 100));
+}
+
+TEST_F(Capture, RecordsCuBLAS) {
+#ifdef ACXXEL_TEST_CUBLAS
+  cublasHandle_t Handle = nullptr;
+  ASSERT_EQ(cublasCreate(&Handle), CUBLAS_STATUS_SUCCESS);
+  ASSERT_EQ(cublasSetStream(Handle, S), CUBLAS_STATUS_SUCCESS);
+  const auto X = upload(Floats{1, 2, 3});
+  auto Y = upload(Floats(3));
+  const auto Saxpy = [&](Stream &) {
+    const float A = 2;
+    EXPECT_EQ(cublasSaxpy(Handle, 3, &A, X, 1, Y, 1), CUBLAS_STATUS_SUCCESS);
+  };
+  Saxpy(S);
+  const Graph Recorded = take(S.record(Saxpy));
+  EXPECT_EQ(download(Y), (Floats{2, 4, 6}));
+  S.replay(Recorded).replay(Recorded);
+  EXPECT_EQ(download(Y), (Floats{6, 12, 18}));
+  EXPECT_EQ(cublasDestroy(Handle), CUBLAS_STATUS_SUCCESS);
+#else
+  GTEST_SKIP() << "cuBLAS was not found when the tests were built";
+#endif
+}
+
+TEST_F(Capture, AGuardProtectsTheApplicationsOwnCapture) {
+  auto X = upload(Ints{0});
+  const ForeignStream Own;
+  cudaGraph_t Captured = nullptr;
+  {
+    const CaptureGuard Guard = take(P->guardCapture());
+    ASSERT_CUDA(cudaStreamBeginCapture(Own, cudaStreamCaptureModeRelaxed));
+    add<int><<<1, 1, 0, Own>>>(X, 5, 1);
+    onThreads(2, [&](int) {
+      for (int Round = 0; Round < 100; ++Round)
+        EXPECT_NE(allocate(1000).handle(), nullptr);
+    });
+    ASSERT_CUDA(cudaStreamEndCapture(Own, &Captured));
+  }
+  cudaGraphExec_t Instance = nullptr;
+  ASSERT_CUDA(cudaGraphInstantiate(&Instance, Captured, 0));
+  ASSERT_CUDA(cudaGraphLaunch(Instance, S));
+  EXPECT_EQ(download(X), Ints{5});
+  ASSERT_CUDA(cudaGraphExecDestroy(Instance));
+  ASSERT_CUDA(cudaGraphDestroy(Captured));
+}
+
+} // namespace
+} // namespace acxxel::test
