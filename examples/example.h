@@ -24,14 +24,14 @@ template <typename T> T take(acxxel::Expected<T> Result) {
 
 /// Names the platform's first device. If there is none, says why and exits with
 /// the status that test runners read as "skipped".
-inline acxxel::Platform &use(acxxel::Expected<acxxel::Platform *> Found) {
+inline acxxel::Platform &
+use(const acxxel::Expected<acxxel::Platform *> &Found) {
   constexpr int Skipped = 77;
-  check(Found.getError(), Skipped);
-  acxxel::Platform &Platform = *Found.getValue();
-  const acxxel::Expected<acxxel::DeviceInfo> Info = Platform.getDeviceInfo();
-  check(Info.getError(), Skipped);
+  if (Found.getError().getCode() == acxxel::StatusCode::Unavailable)
+    check(Found.getError(), Skipped);
+  acxxel::Platform &Platform = *take(Found);
   std::printf("%s device 0: %s\n", Platform.getName().c_str(),
-              Info.getValue().Name.c_str());
+              take(Platform.getDeviceInfo()).Name.c_str());
   return Platform;
 }
 
