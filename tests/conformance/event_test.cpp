@@ -49,7 +49,7 @@ TEST_P(Events, AnIntervalNeedsTwoEnqueuedEventsInOrder) {
   EXPECT_INVALID(Second.getSecondsSince(First), "getSecondsSince", "enqueued");
   EXPECT_INVALID(First.getSecondsSince(Second), "getSecondsSince", "enqueued");
   linger();
-  S.enqueueEvent(Second);
+  ASSERT_OK(S.enqueueEvent(Second));
   EXPECT_INVALID(First.getSecondsSince(Second), "getSecondsSince");
   linger();
   S.enqueueEvent(First);

@@ -15,6 +15,7 @@ using Words = std::vector<unsigned>;
 
 /// The program orders the uses of each live buffer with events, as a user must.
 /// It never waits before a free: that part is the library's.
+// NOLINTNEXTLINE(bugprone-random-generator-seed): run() seeds it.
 class Model : public KernelTest {
 protected:
   void run(unsigned Seed) {
@@ -131,7 +132,7 @@ private:
     Queue.enqueueEvent(Target.LastUse);
   }
 
-  std::mt19937 Random; // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 Random;
   Kernel Affine;
   std::array<Stream, 3> Streams;
   std::array<Buffer, 6> Buffers;

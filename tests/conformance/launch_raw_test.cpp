@@ -1,6 +1,7 @@
 // Programs, launch shapes, and launches given addresses and sizes.
 
 #include "support/kernel_test.h"
+#include "support/process.h"
 #include "support/threads.h"
 
 #include <algorithm>
@@ -298,7 +299,7 @@ TEST_P(LaunchExitDeathTest, KernelsInFlightAreQuiet) {
     // A block size of its own, which PoCL is still compiling for at the exit.
     for (int Round = 0; Round < 100; ++Round)
       launch(Add, {Grid(1 << 15), Block(32)}, pointer(Memory), 1, 1 << 20);
-    std::exit(0);
+    exitWithTheResult();
   };
   EXPECT_EXIT(ExitWhileBusy(), testing::ExitedWithCode(0), "^$");
 }

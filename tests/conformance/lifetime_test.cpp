@@ -152,7 +152,7 @@ protected:
           .addCallback([](Stream &, const Status &) {})
           .asyncCopyDToH(Made.Device, Made.Host)
           .enqueueEvent(Made.Point);
-    std::exit(0);
+    exitWithTheResult();
   }
 };
 ExitDeathTest::Objects ExitDeathTest::Global;

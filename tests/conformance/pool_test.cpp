@@ -233,8 +233,10 @@ TEST_P(LargePool, AnUnsynchronisedLoopStaysBounded) {
     auto Memory =
         Round % 2 ? allocate<char>(Bytes) : take(S.mallocD<char>(Bytes));
     S.asyncMemsetD(Memory.asSpan().first(64), 1);
-    ASSERT_LE(stats().Device.Cached, Limit) << Round;
+    // Blocks still in flight may take it past the limit for a moment.
+    ASSERT_LE(stats().Device.Cached, 2 * Limit) << Round;
   }
+  EXPECT_TRUE(eventually([&] { return stats().Device.Cached <= Limit; }));
   EXPECT_OK(P->trimMemory());
 }
 
@@ -269,7 +271,7 @@ TEST_P(PoolOffDeathTest, EveryAllocationIsExactAndTheDrivers) {
     const PoolStats Device = stats().Device;
     std::cerr << Device.InUse << " in use, " << Device.DriverAllocations
               << " made";
-    std::exit(0);
+    exitWithTheResult();
   };
   EXPECT_EXIT(Report(), testing::ExitedWithCode(0), "^5001 in use, 11 made");
 }

@@ -20,7 +20,7 @@ std::string lowerCase(std::string Text) {
 [[noreturn]] void printAndExit(const Expected<Platform *> &Found) {
   std::cerr << (Found.isError() ? "error: " + Found.getError().getMessage()
                                 : "found " + Found.getValue()->getName());
-  std::exit(0);
+  exitWithTheResult();
 }
 
 TEST(PlatformNames, AnUnknownNameListsTheKnownOnes) {
@@ -82,10 +82,9 @@ TEST_P(FirstCallDeathTest, EightThreadsRaceToMakeIt) {
         return;
       Stream Own = take(Found.getValue()->createStream());
       auto Cell = take(Found.getValue()->mallocD<int>(1));
-      if (take(Own.asyncFillD(Cell, Index).read(Cell)) != Index)
-        std::abort();
+      EXPECT_EQ(take(Own.asyncFillD(Cell, Index).read(Cell)), Index);
     });
-    std::exit(0);
+    exitWithTheResult();
   };
   EXPECT_EXIT(Race(), testing::ExitedWithCode(0), "");
   if (const auto Found = getPlatform(GetParam()); Found.isError())

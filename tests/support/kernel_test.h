@@ -25,8 +25,10 @@ protected:
 } // namespace acxxel::test
 
 /// Declares a suite that needs nothing more than KernelTest.
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define ACXXEL_KERNEL_SUITE(Suite)                                             \
   using Suite = ::acxxel::test::KernelTest;                                    \
   ACXXEL_ON_EACH_PLATFORM(Suite)
+// NOLINTEND(bugprone-macro-parentheses)
 
 #endif

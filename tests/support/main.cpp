@@ -50,10 +50,12 @@ int main(int Count, char **Arguments) {
     return RUN_ALL_TESTS();
 
   const std::string Scratch = newScratchDirectory();
+  // NOLINTBEGIN(concurrency-mt-unsafe): there is one thread so far.
   setenv(ScratchVariable, Scratch.c_str(), 1);
   setenv("POCL_DEVICES", "pthread pthread", 0);
   setenv("POCL_CACHE_DIR", newScratchDirectory().c_str(), 0);
   setenv("ACXXEL_CACHE_DIR", newScratchDirectory().c_str(), 0);
+  // NOLINTEND(concurrency-mt-unsafe)
 
   const int Result = checkDevices() ? RUN_ALL_TESTS() : EXIT_FAILURE;
   std::error_code Ignored;

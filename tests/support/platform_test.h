@@ -104,8 +104,10 @@ using Floats = std::vector<float>;
       })
 
 /// Declares a suite that needs nothing more than PlatformTest.
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define ACXXEL_PLATFORM_SUITE(Suite)                                           \
   using Suite = ::acxxel::test::PlatformTest;                                  \
   ACXXEL_ON_EACH_PLATFORM(Suite)
+// NOLINTEND(bugprone-macro-parentheses)
 
 #endif

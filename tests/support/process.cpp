@@ -27,14 +27,14 @@ void exitWithTheResult() {
       *testing::UnitTest::GetInstance()->current_test_info()->result();
   for (int Part = 0; Part < Result.total_part_count(); ++Part)
     std::cerr << Result.GetTestPartResult(Part);
-  std::exit(Result.Failed() ? 1 : 0);
+  std::exit(Result.Failed() ? 1 : 0); // NOLINT(concurrency-mt-unsafe)
 }
 
 static void assign(const char *Name, const char *Value) {
   if (Value)
-    setenv(Name, Value, 1);
+    setenv(Name, Value, 1); // NOLINT(concurrency-mt-unsafe)
   else
-    unsetenv(Name);
+    unsetenv(Name); // NOLINT(concurrency-mt-unsafe)
 }
 
 ScopedVariable::ScopedVariable(const char *Variable, const char *Value)
