@@ -86,6 +86,15 @@ TEST_P(Pool, ALoopStopsAskingTheDriver) {
             100U);
 }
 
+TEST_P(Pool, AReusedBlockIsNoLongerCached) {
+  for (int Round = 0; Round < 100; ++Round) {
+    const auto Memory = allocate<char>(4096);
+    ASSERT_OK(S);
+    ASSERT_EQ(inUse(), 4096U);
+    ASSERT_EQ(stats().Device.Cached, (driverAllocations() - 1) * 4096);
+  }
+}
+
 TEST_P(Pool, AStreamReusesItsBlockAtOnce) {
   for (const int Round : sequence(100))
     S.asyncFillD(take(S.mallocD<int>(1000)), Round);
