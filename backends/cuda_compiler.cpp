@@ -85,7 +85,7 @@ private:
     CUmodule Loaded = nullptr;
     const CUresult Result =
         CU.ModuleLoadDataEx(&Loaded, Image.c_str(), 2, Options, Values);
-    const Status Outcome = check(Result, "cuModuleLoadDataEx");
+    Status Outcome = check(Result, "cuModuleLoadDataEx");
     if (!Outcome.isError())
       Native = Loaded;
     else if (Result == CUDA_ERROR_INVALID_PTX || Log[0] != '\0')

@@ -216,7 +216,8 @@ bool needsProbe(const Signature &Kernel) {
 }
 
 // For each parameter: its type, its element's size if that is complete, and
-// whether the element is a struct. The names are out of the reach of macros.
+// whether that is a struct (1) or an enum (2). The names are out of the reach
+// of macros.
 const char *const ProbeSource = R"(
 
 #line 1 "<signature probe>"
@@ -242,7 +243,7 @@ template <class> struct __AcxxelKernel;
 template <class... __P> struct __AcxxelKernel<void (*)(__P...)> {
   typedef __AcxxelList<__AcxxelDescribe<__P>...> __Is;
 };
-template <class> __device__ char __AcxxelProbe;
+template <class> __global__ void __AcxxelProbe() {}
 )";
 
 std::string probeExpression(const std::string &KernelName) {
@@ -252,6 +253,7 @@ std::string probeExpression(const std::string &KernelName) {
 void readProbe(const std::string &LoweredName, Signature &Kernel) {
   const std::string Text = demangle(LoweredName);
   std::string_view Probe = Text;
+  consumeSuffix(Probe, "()");
   Views List = takeList(Probe);
   if (List.size() != 1)
     return;

@@ -34,7 +34,7 @@ public:
   Status build(const std::string &What, const std::string &Options) const {
     const cl_int Result = CL.BuildProgram(handle(), 1, &Device, Options.c_str(),
                                           nullptr, nullptr);
-    const Status Outcome = checkCL(Result, "clBuildProgram");
+    Status Outcome = checkCL(Result, "clBuildProgram");
     if (Result != CL_BUILD_PROGRAM_FAILURE &&
         Result != CL_INVALID_BUILD_OPTIONS)
       return Outcome;

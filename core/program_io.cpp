@@ -63,6 +63,11 @@ Expected<std::string> InputFile::read(std::size_t MaxBytes) const {
 
 void InputFile::touch() const { futimens(Descriptor, nullptr); }
 
+std::string stampOf(const struct stat &Facts) {
+  return concat(Facts.st_ino, " ", Facts.st_size, " ", Facts.st_mtime, " ",
+                Facts.st_ctime, ".", Facts.st_ctim.tv_nsec);
+}
+
 bool replaceFile(const std::string &Path, std::string_view Bytes) {
   // Writing past this limit would raise a fatal signal.
   if (rlimit Limit{};

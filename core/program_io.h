@@ -35,6 +35,9 @@ private:
   int OpenError;
 };
 
+/// Text that changes whenever the file does.
+std::string stampOf(const struct stat &Facts);
+
 /// Puts a private file at \p Path, whole or not at all. It is first written to
 /// that path with a suffix.
 bool replaceFile(const std::string &Path, std::string_view Bytes);

@@ -1,13 +1,12 @@
 #include "core/source.h"
 
 #include "core/message.h"
-#include "core/program_io.h"
+#include "core/source_summary.h"
 
 #include <algorithm>
 #include <charconv>
 #include <filesystem>
 #include <random>
-#include <set>
 
 namespace acxxel::core {
 namespace {
@@ -27,33 +26,6 @@ std::string quote(std::string_view Text) {
   return Literal + '"';
 }
 
-/// Replaces each `__has_include(name)` by what \p Answer says of the header.
-/// Nothing if the name of one is not a literal.
-template <typename Function>
-std::optional<std::string> answerHasInclude(std::string_view Text,
-                                            Function Answer) {
-  constexpr std::string_view Operator = "__has_include";
-  std::string Result;
-  for (std::size_t At = 0; (At = Text.find(Operator)) != None;) {
-    const std::string_view Word = leadingIdentifier(Text.substr(At));
-    const std::string_view After = trim(Text.substr(At + Word.size()));
-    if (!startsWith(After, "(")) { // As in `defined(__has_include)`.
-      Result += Text.substr(0, At + Word.size());
-      Text.remove_prefix(At + Word.size());
-      continue;
-    }
-    const std::string_view Inside = trim(After.substr(1));
-    const auto Name = HeaderName::read(Inside);
-    const std::size_t End =
-        Name ? Inside.find(')', Name->Path.size() + 2) : None;
-    if (!Name || End == None || Word != Operator)
-      return std::nullopt;
-    Result.append(Text.substr(0, At)) += Answer(*Name) ? " 1 " : " 0 ";
-    Text = Inside.substr(End + 1);
-  }
-  return Result.append(Text);
-}
-
 class Inliner {
 public:
   /// Without \p InlineDisk, the compiler reads the headers that are on disk.
@@ -71,6 +43,9 @@ public:
            Files.getBytesRead() > MaxSourceBytes ||
            Out.size() > 2 * MaxSourceBytes;
   }
+
+  /// Whether the compiler might read a `#pragma once` header that is inlined.
+  bool mayRepeatHeaders() const { return InlinedOnce && Result.LeavesHeaders; }
 
   PreparedSource Result;
 
@@ -124,6 +99,7 @@ private:
 
   SourceFiles &Files;
   bool InlinesDisk;
+  bool InlinedOnce = false;
   std::string &Out = Result.Request.Source;
   std::size_t Expanded = 0; ///< Bytes of files, each time they are expanded.
   std::vector<const SourceFile *> Stack;
@@ -167,6 +143,7 @@ void Inliner::expand(const SourceFile &File) {
     Result.Cacheable &= File.Text.find(Clock) == None;
 
   const bool SaysOnce = std::any_of(Lines.begin(), Lines.end(), isOnce);
+  InlinedOnce |= SaysOnce && File.Where == SourceFile::Disk && !Stack.empty();
   if (SaysOnce)
     Out += concat("#ifndef ", onceMacro(File), "\n");
   setLine(Current, 1);
@@ -296,7 +273,6 @@ void Inliner::includeNamed(const Frame &Current, const Directive &Line,
   if (Found->Where == SourceFile::Toolkit ||
       (Found->Where == SourceFile::Disk && !InlinesDisk)) {
     Outside.push_back(Found);
-    Result.LeavesHeaders |= Found->Where == SourceFile::Disk;
     Out += concat("#include \"",
                   std::filesystem::absolute(Found->Path).string(), "\"\n");
     return;
@@ -371,37 +347,14 @@ std::string Inliner::describeCycle(const SourceFile &File) const {
 }
 
 void Inliner::signOutsideHeaders() {
-  std::set<std::size_t> Seen;
-  std::string Contents;
-  while (!Outside.empty() && Files.getBytesRead() <= MaxSourceBytes) {
-    const SourceFile &File = *Outside.back();
-    Outside.pop_back();
-    if (!Seen.insert(File.Identity).second)
-      continue;
-    Contents += concat(File.Path, " ", checksum(File.Text), "\n");
-    const auto Reach = [&](const HeaderName &Name) {
-      const SourceFile *Found = Files.find(Name, File);
-      if (Found)
-        Outside.push_back(Found);
-      return Found != nullptr;
-    };
-    for (const Directive &Line : File.Scanned.Directives) {
-      bool Followed = answerHasInclude(Line.Rest, Reach).has_value();
-      if (startsWith(Line.Name, "include")) {
-        const auto Name = HeaderName::read(Line.Rest);
-        Followed = Name && Line.Name == "include";
-        if (Name)
-          Reach(*Name);
-      }
-      // What a toolkit's macros name is in the toolkit, unless the user has
-      // defined one of them to name a header of their own.
-      if (const auto Known = Macros.find(Line.Rest); !Followed)
-        Result.Cacheable &=
-            File.Where == SourceFile::Toolkit && Known == Macros.end();
-    }
-  }
-  if (!Contents.empty())
-    Out += concat("#define ACXXEL_HEADERS_", checksum(Contents), "\n");
+  if (Outside.empty())
+    return;
+  const HeaderSummary Summary = summariseHeaders(Files, Outside);
+  Out += concat("#define ACXXEL_HEADERS_", Summary.Checksum, "\n");
+  Result.LeavesHeaders |= Summary.ReachesUserHeaders;
+  Result.Cacheable &= Summary.Complete;
+  for (const std::string &Name : Summary.ToolkitMacros)
+    Result.Cacheable &= Macros.count(Name) == 0;
 }
 
 } // namespace
@@ -419,7 +372,7 @@ Expected<PreparedSource> prepareSource(SourceFiles &Files,
     Pass.expand(Preamble);
     Pass.expand(Main);
     Pass.signOutsideHeaders();
-    if (Pass.overflowed())
+    if (Pass.overflowed() || Pass.mayRepeatHeaders())
       continue;
 
     PreparedSource &Prepared = Pass.Result;

@@ -5,7 +5,9 @@
 
 #include "PortableHeaders.h"
 
+#include <algorithm>
 #include <cstdlib>
+#include <ctime>
 #include <filesystem>
 
 namespace acxxel::core {
@@ -14,10 +16,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view BuiltinPrefix = "acxxel/";
-
-std::string_view textOf(const EmbeddedFile &File) {
-  return {File.Text.data(), static_cast<std::size_t>(File.Text.size())};
-}
 
 } // namespace
 
@@ -29,6 +27,32 @@ std::optional<HeaderName> HeaderName::read(std::string_view Text) {
   return HeaderName{std::string(Text.substr(1, End - 1)), Quoted};
 }
 
+std::optional<std::string>
+answerHasInclude(std::string_view Text,
+                 const std::function<bool(const HeaderName &)> &Answer) {
+  constexpr std::string_view Operator = "__has_include";
+  constexpr std::size_t None = std::string_view::npos;
+  std::string Result;
+  for (std::size_t At = 0; (At = Text.find(Operator)) != None;) {
+    const std::string_view Word = leadingIdentifier(Text.substr(At));
+    const std::string_view After = trim(Text.substr(At + Word.size()));
+    if (!startsWith(After, "(")) { // As in `defined(__has_include)`.
+      Result += Text.substr(0, At + Word.size());
+      Text.remove_prefix(At + Word.size());
+      continue;
+    }
+    const std::string_view Inside = trim(After.substr(1));
+    const auto Name = HeaderName::read(Inside);
+    const std::size_t End =
+        Name ? Inside.find(')', Name->Path.size() + 2) : None;
+    if (!Name || End == None || Word != Operator)
+      return std::nullopt;
+    Result.append(Text.substr(0, At)) += Answer(*Name) ? " 1 " : " 0 ";
+    Text = Inside.substr(End + 1);
+  }
+  return Result.append(Text);
+}
+
 SourceFiles::SourceFiles(const EmbeddedProgram *Program,
                          const std::vector<std::string> &UserDirectories,
                          const std::vector<std::string> &ToolkitDirectories)
@@ -36,10 +60,27 @@ SourceFiles::SourceFiles(const EmbeddedProgram *Program,
   if (Program)
     for (const char *Directory : Program->IncludeDirectories)
       Directories.emplace_back(SourceFile::Embedded, Directory);
-  for (const std::string &Directory : UserDirectories)
-    Directories.emplace_back(SourceFile::Disk, Directory);
+  for (const std::string &Directory : UserDirectories) {
+    const bool IsToolkit =
+        std::any_of(ToolkitDirectories.begin(), ToolkitDirectories.end(),
+                    [&](const std::string &Known) {
+                      std::error_code Missing;
+                      return fs::equivalent(Directory, Known, Missing);
+                    });
+    Directories.emplace_back(IsToolkit ? SourceFile::Toolkit : SourceFile::Disk,
+                             Directory);
+  }
   for (const std::string &Directory : ToolkitDirectories)
     Directories.emplace_back(SourceFile::Toolkit, Directory);
+}
+
+SourceFiles SourceFiles::asCompilerSees() const {
+  SourceFiles Fresh(nullptr, {}, {});
+  Fresh.ReadsToolkit = true;
+  std::copy_if(Directories.begin(), Directories.end(),
+               std::back_inserter(Fresh.Directories),
+               [](const Place &Each) { return isOnDisk(Each.first); });
+  return Fresh;
 }
 
 SourceFile &SourceFiles::load(const Place &At,
@@ -83,7 +124,7 @@ SourceFile &SourceFiles::openEmbedded(const Place &At,
 const SourceFile &SourceFiles::open(SourceFile::Home Where,
                                     const std::string &Path) {
   // On disk, `..` may follow a symbolic link.
-  const bool OnDisk = Where == SourceFile::Disk || Where == SourceFile::Toolkit;
+  const bool OnDisk = isOnDisk(Where);
   const Place At(Where,
                  OnDisk ? Path : fs::path(Path).lexically_normal().string());
   const SourceFile *&Known = ByPath[At];
@@ -95,9 +136,18 @@ const SourceFile &SourceFiles::open(SourceFile::Home Where,
                          : &openEmbedded(At, *Embedded, ""));
 
   const InputFile Input(Path);
-  SourceFile &File = load(At, BytesRead > MaxSourceBytes
-                                  ? invalid(Path, " is past the size limit")
-                                  : Input.read(MaxSourceBytes));
+  const auto Read = [&]() -> Expected<std::string> {
+    if (BytesRead > MaxSourceBytes)
+      return invalid(Path, " is past the size limit");
+    if (Where == SourceFile::Toolkit && !ReadsToolkit &&
+        S_ISREG(Input.Facts.st_mode))
+      return std::string();
+    return Input.read(MaxSourceBytes);
+  };
+  SourceFile &File = load(At, Read());
+  File.Stamp = stampOf(Input.Facts);
+  // Some file systems keep whole seconds.
+  File.Settled = Input.Facts.st_ctime + 1 < std::time(nullptr);
   // A directory does not hide a header of its name further on.
   if (S_ISDIR(Input.Facts.st_mode))
     File.Problem = {StatusCode::NotFound, File.Problem.getMessage()};

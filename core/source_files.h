@@ -8,6 +8,7 @@
 #include <acxxel.h>
 
 #include <deque>
+#include <functional>
 #include <map>
 #include <optional>
 
@@ -27,9 +28,19 @@ struct SourceFile {
   std::string Path;
   std::size_t Identity = 0; ///< The same for every path to one file.
   Status Problem;           ///< Why it has no text.
+  std::string Stamp;        ///< See stampOf; only on disk.
+  bool Settled = true;      ///< Whether its next change must alter the stamp.
   std::string Text;
   ScannedSource Scanned;
 };
+
+inline std::string_view textOf(const EmbeddedFile &File) {
+  return {File.Text.data(), static_cast<std::size_t>(File.Text.size())};
+}
+
+inline bool isOnDisk(SourceFile::Home Where) {
+  return Where == SourceFile::Disk || Where == SourceFile::Toolkit;
+}
 
 /// What follows `#include`.
 struct HeaderName {
@@ -39,6 +50,12 @@ struct HeaderName {
   std::string Path;
   bool Quoted;
 };
+
+/// Replaces each `__has_include(name)` by what \p Answer says of the header.
+/// Nothing if the name of one is not a literal.
+std::optional<std::string>
+answerHasInclude(std::string_view Text,
+                 const std::function<bool(const HeaderName &)> &Answer);
 
 class SourceFiles {
 public:
@@ -57,11 +74,18 @@ public:
   /// Null if there is no such header.
   const SourceFile *find(const HeaderName &Name, const SourceFile &Includer);
 
+  /// A new set that finds only what a compiler would, and that also reads the
+  /// toolkit's headers, which this one only finds.
+  SourceFiles asCompilerSees() const;
+
+  using Place = std::pair<SourceFile::Home, std::string>;
+
+  const std::vector<Place> &getDirectories() const { return Directories; }
+  /// Every path that was tried, whether or not it had a file.
+  const std::deque<SourceFile> &getFiles() const { return Files; }
   std::size_t getBytesRead() const { return BytesRead; }
 
 private:
-  using Place = std::pair<SourceFile::Home, std::string>;
-
   SourceFile &load(const Place &At, const Expected<std::string> &Bytes);
   SourceFile &openEmbedded(const Place &At, const EmbeddedProgram &Program,
                            std::string_view Prefix);
@@ -72,6 +96,7 @@ private:
   std::map<Place, const SourceFile *> ByPath;
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::size_t> ByInode;
   std::size_t BytesRead = 0;
+  bool ReadsToolkit = false;
 };
 
 /// While it lives, `<acxxel/kernel.h>` is on disk, for headers that the

@@ -127,7 +127,7 @@ template <typename Integer> std::string integerLiteral(Integer Value) {
   const std::string Suffix = concat(std::is_signed_v<Integer> ? "" : "U",
                                     sizeof(Integer) > sizeof(int) ? "L" : "");
   // The lowest value's magnitude has no literal of this type.
-  if (Value != 0 && Value == std::numeric_limits<Integer>::min())
+  if (std::is_signed_v<Integer> && Value == std::numeric_limits<Integer>::min())
     return concat("(", Value + 1, Suffix, " - 1)");
   return concat(Value, Suffix);
 }

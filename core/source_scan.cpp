@@ -197,6 +197,20 @@ private:
   ScannedSource Result;
 };
 
+/// Drops blanks between a backslash and the end of its line, on which compilers
+/// disagree. \p Rest ends in a newline.
+std::string tightenContinuations(std::string_view Rest) {
+  std::string Text;
+  Text.reserve(Rest.size());
+  for (std::size_t At = 0; (At = Rest.find('\\')) != None;) {
+    Text += Rest.substr(0, ++At);
+    const std::size_t Next = Rest.find_first_not_of(" \t", At);
+    Rest.remove_prefix(Rest[Next] == '\n' ? Next : At);
+  }
+  Text += Rest;
+  return Text;
+}
+
 } // namespace
 
 Expected<std::string> cleanSource(std::string_view Bytes,
@@ -219,7 +233,7 @@ Expected<std::string> cleanSource(std::string_view Bytes,
   Text += Bytes;
   if (Text.empty() || Text.back() != '\n')
     Text += '\n';
-  return Text;
+  return tightenContinuations(Text);
 }
 
 ScannedSource scanSource(std::string_view Text) { return Scanner(Text).run(); }

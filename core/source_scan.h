@@ -27,7 +27,8 @@ struct ScannedSource {
   bool Closed = true;
 };
 
-/// Drops a byte-order mark and makes every line end in `\n`. Text that cannot
+/// Drops a byte-order mark and blanks after a continuation's backslash, and
+/// makes every line end in `\n`. Text that cannot
 /// be UTF-8 is an error that names \p FileName.
 Expected<std::string> cleanSource(std::string_view Bytes,
                                   const std::string &FileName);

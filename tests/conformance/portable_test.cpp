@@ -22,8 +22,9 @@ protected:
     auto Out = upload(std::vector<T>(8));
     S.launch(kernel(Name), {Grid(3), Block(32)}, Out, 1001);
     const bool Signed = std::is_signed_v<T>;
-    EXPECT_THAT(download(Out), ElementsAre(2002, Signed ? -3 : 0,
-                                           Signed ? 997 : T(-1), 255, 5, 9, 1, 1))
+    EXPECT_THAT(download(Out),
+                ElementsAre(2002, Signed ? -3 : 0, Signed ? 997 : T(-1), 255, 5,
+                            9, 1, 1))
         << Name;
   }
 };

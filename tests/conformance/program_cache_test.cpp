@@ -66,8 +66,9 @@ TEST_P(ProgramCache, NoticesAHeaderThatAppearsEarlierInTheSearch) {
 
 TEST_P(ProgramCache, TellsOptionsApart) {
   for (const int Value : {1, 2})
-    EXPECT_EQ(run(buildFile(answering("N"), ProgramOptions().define("N", Value))),
-              Value);
+    EXPECT_EQ(
+        run(buildFile(answering("N"), ProgramOptions().define("N", Value))),
+        Value);
   EXPECT_OK(buildFile(answering("N"), ProgramOptions().define("N").flag("-w")));
   EXPECT_EQ(Entries.list().size(), 3U);
 }

@@ -26,18 +26,21 @@ TEST_P(ProgramSource, DefinesStayAsTheyWereGiven) {
 }
 
 TEST_P(ProgramSource, ReadsFilesAsWindowsSavesThem) {
-  Home.write("sub dir/\xC3\xA9.h", "\xEF\xBB\xBF#pragma once\r\n// \xC3\xA9 \xE9"
-                                   "\r\n#define A \\\r\n 40\r\n#include \"b.h\"");
+  Home.write("sub dir/\xC3\xA9.h",
+             "\xEF\xBB\xBF#pragma once\r\n// \xC3\xA9 \xE9"
+             "\r\n#define A \\\r\n 40\r\n#include \"b.h\"");
   Home.write("sub dir/b.h", "#include <c.h>\r");
   Home.write("other/c.h", "#define C 2 // no newline \\");
-  EXPECT_EQ(run(buildFile("\xEF\xBB\xBF#include \"sub dir/\xC3\xA9.h\"\r\n" +
-                              answering("A + C"),
-                          ProgramOptions().includeDirectory(Home.Path + "/other"))),
-            42);
+  EXPECT_EQ(
+      run(buildFile("\xEF\xBB\xBF#include \"sub dir/\xC3\xA9.h\"\r\n" +
+                        answering("A + C"),
+                    ProgramOptions().includeDirectory(Home.Path + "/other"))),
+      42);
 }
 
 TEST_P(ProgramSource, FollowsThePreprocessor) {
-  Home.write("once.h", "#pragma once\n#include \"guard.h\"\nenum { Once = 1 };");
+  Home.write("once.h",
+             "#pragma once\n#include \"guard.h\"\nenum { Once = 1 };");
   Home.write("guard.h", "#ifndef G\n#define G\n#include \"./once.h\"\n"
                         "enum { Guard = 2 };\n#endif\n");
   Home.write("item.h", "+ 100\n");
@@ -87,9 +90,11 @@ TEST_P(ProgramSource, SaysWhatIsWrongWithAFile) {
   Home.write("a.h", "#include \"b.h\"\n");
   Home.write("b.h", "#include \"a.h\"\n");
   Home.write("open.h", "#if 1\n");
-  EXPECT_ERROR(buildFile("#include \"wide.h\""), BuildFailed, "wide.h", "UTF-16");
+  EXPECT_ERROR(buildFile("#include \"wide.h\""), BuildFailed, "wide.h",
+               "UTF-16");
   EXPECT_ERROR(buildFile("#include \"a.h\""), BuildFailed, "cycle", "b.h ->");
-  EXPECT_ERROR(buildFile("#include \"open.h\""), BuildFailed, "open.h", "#endif");
+  EXPECT_ERROR(buildFile("#include \"open.h\""), BuildFailed, "open.h",
+               "#endif");
   EXPECT_ERROR(buildFile("#include <none.h>"), BuildFailed, "cannot find",
                "none.h");
   EXPECT_ERROR(buildFile("", ProgramOptions().flag("-no-such-flag")),
@@ -138,7 +143,8 @@ TEST_P(ProgramSource, InstantiatesTemplates) {
     __global__ void twin(float) {})"));
   auto Out = allocate<double>(2);
   S.launch(take(Built.createKernel("put<double, 3>")), 1, Out);
-  const Program Copy = take(P->createProgramFromBinary(take(Built.getBinary())));
+  const Program Copy =
+      take(P->createProgramFromBinary(take(Built.getBinary())));
   S.launch(take(Copy.createKernel("put<double,3>")), 1, Out.asSpan().last(1));
   EXPECT_EQ(download(Out), std::vector<double>(2, 3.5));
 

@@ -96,7 +96,7 @@ TEST_F(NVRTCBuild, ReadsTypesWithAndWithoutMangling) {
     Pair, const Box<int, 2> *, Mode, Mode *, Hidden *, void *, int **,
     float (*)[4], ACXXEL_SHARED_ARRAY(double)) {})";
   for (const char *Linkage : {"", "extern \"C\" "})
-    EXPECT_EQ(signature(Types + Linkage + Kernel),
+    EXPECT_EQ(signature(core::concat(Types, Linkage, Kernel)),
               "const f4*8, u8*8, b1=1, f4x3=12, u1x4*8, f2=2, r16=16, "
               "const r3*8, e2=2, e2*8, r*8, ?*8, ?*8, ?*8, f8#4");
 }
@@ -146,10 +146,19 @@ TEST_F(NVRTCBuild, ReportsTheUsersFileAndLine) {
 }
 
 TEST_F(NVRTCBuild, MixesThePortableHeaderWithTheToolkits) {
-  EXPECT_EQ(signature("#include <acxxel/kernel.h>\n#include <cuda/std/cstdint>\n"
-                      "#include <cooperative_groups.h>\n"
-                      "__global__ void f(cuda::std::int64_t) {}"),
-            "i8=8");
+  EXPECT_EQ(
+      signature("#include <acxxel/kernel.h>\n#include <cuda/std/cstdint>\n"
+                "#include <cooperative_groups.h>\n"
+                "__global__ void f(cuda::std::int64_t) {}"),
+      "i8=8");
+}
+
+TEST_F(NVRTCBuild, KnowsTheToolkitWhenTheUserNamesIt) {
+  ProgramOptions Options;
+  for (const std::string &Directory : library().getIncludeDirectories())
+    Options.includeDirectory(Directory + "/.");
+  EXPECT_OK(compile("#include <cuda/std/cstdint>\n#include <cuda_fp16.h>\n",
+                    Options));
 }
 
 TEST_F(NVRTCBuild, CompilesThePortableKernels) {

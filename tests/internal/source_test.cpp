@@ -6,6 +6,7 @@
 
 #include <climits>
 #include <random>
+#include <thread>
 
 namespace acxxel::core {
 namespace {
@@ -20,6 +21,11 @@ std::vector<std::string> directives(const std::string &Text) {
   for (const Directive &Line : scanSource(Text).Directives)
     Found.push_back(Line.Name + ":" + Line.Rest);
   return Found;
+}
+
+TEST(SourceScan, CleansWhatEditorsAdd) {
+  EXPECT_EQ(take(cleanSource("\xEF\xBB\xBFx \\ \t\r\ny \\ z\rend", "f")),
+            "x \\\ny \\ z\nend\n");
 }
 
 TEST(SourceScan, SeesThroughCommentsAndContinuations) {
@@ -125,6 +131,8 @@ protected:
 
   test::Folder Home;
   test::Folder Toolkit;
+  test::Folder Entries;
+  test::ScopedVariable Chosen{"ACXXEL_CACHE_DIR", Entries.Path.c_str()};
 };
 
 TEST_F(Inlining, ExpandsGuardedDiamondsOnce) {
@@ -162,6 +170,27 @@ TEST_F(Inlining, SignsToolkitHeadersWithoutInliningThem) {
   EXPECT_NE(expand("#include <outer.h>\n"), Before);
 }
 
+TEST_F(Inlining, RemembersSettledHeadersUntilOneChangesOrAppears) {
+  Toolkit.write("a.h", "#include \"inner.h\"\n");
+  Toolkit.write("b.h", "#if __has_include(<later.h>)\n#endif\n");
+  Toolkit.write("inner.h", "first\n");
+  std::this_thread::sleep_for(std::chrono::milliseconds(2050));
+  const std::string A = expand("#include <a.h>\n");
+  const std::string B = expand("#include <b.h>\n");
+  EXPECT_EQ(Entries.list().size(), 2U);
+  EXPECT_EQ(expand("#include <a.h>\n"), A);
+  Toolkit.write("inner.h", "other\n");
+  Toolkit.write("later.h", "");
+  EXPECT_NE(expand("#include <a.h>\n"), A);
+  EXPECT_NE(expand("#include <b.h>\n"), B);
+}
+
+TEST_F(Inlining, NeverBothInlinesAndLeavesAPragmaOnceHeader) {
+  Home.write("once.h", "#pragma once\nbody\n");
+  EXPECT_THAT(expand("#include \"once.h\"\n#include QUOTE(once.h)\n"),
+              Not(HasSubstr("body")));
+}
+
 TEST_F(Inlining, DoesNotCacheWhatItCannotFollow) {
   EXPECT_TRUE(prepare("#ifdef CONFIG\n#include CONFIG\n#endif\n").Cacheable);
   for (const char *Text :
@@ -181,11 +210,26 @@ TEST_F(Inlining, StatesItsLimits) {
 }
 
 TEST_F(Inlining, SurvivesRandomDirectives) {
-  const char *Pieces[] = {"#include ", "\"a.h\"",   "\"b.h\"",       "\n",
-                          "\n",        "\n#if ",    "\n#endif\n",    "\n#else",
-                          "\\",        "/*",        "*/",            "M",
-                          "\n#define ", "\n#undef ", "#pragma once", "#line 7",
-                          "R\"(",      "'",         "__has_include(", ")"};
+  const char *Pieces[] = {"#include ",
+                          "\"a.h\"",
+                          "\"b.h\"",
+                          "\n",
+                          "\n",
+                          "\n#if ",
+                          "\n#endif\n",
+                          "\n#else",
+                          "\\",
+                          "/*",
+                          "*/",
+                          "M",
+                          "\n#define ",
+                          "\n#undef ",
+                          "#pragma once",
+                          "#line 7",
+                          "R\"(",
+                          "'",
+                          "__has_include(",
+                          ")"};
   std::mt19937 Random(1); // NOLINT(bugprone-random-generator-seed)
   const auto Make = [&] {
     std::string Text;
