@@ -1,0 +1,66 @@
+// What an enqueue costs the host, beside the driver's call.
+
+#include "suites.h"
+
+namespace bench {
+
+namespace {
+
+template <typename OurCall, typename PeerCall>
+void compareEnqueues(Row &Result, Rig &On, OurCall Ours, PeerCall Peer) {
+  constexpr int Calls = 200; // Too few to fill a queue.
+  Result.Budget = 0.4;
+  Result.compare(batch(Calls, Ours, On.syncOurs()),
+                 batch(Calls, Peer, On.syncPeer()));
+}
+
+} // namespace
+
+void addCalls(Rig &On) {
+  On.add("call/raw-launch", "driver", Within100ns, [&On](Row &Result) {
+    TinyKernel Tiny(On);
+    int *Counter = Tiny.Counter;
+    int Amount = 1;
+    void *Arguments[] = {&Counter, &Amount};
+    const std::size_t Sizes[] = {sizeof(Counter), sizeof(Amount)};
+    compareEnqueues(
+        Result, On,
+        [&] { On.Stream.asyncKernelLaunch(Tiny.Advance, 1, Arguments, Sizes); },
+        [&] { On.Raw->launch(); });
+  });
+  On.add("call/checked-launch", "driver", Within100ns, [&On](Row &Result) {
+    TinyKernel Tiny(On);
+    compareEnqueues(
+        Result, On, [&] { On.Stream.launch(Tiny.Advance, 1, Tiny.Counter, 1); },
+        [&] { On.Raw->launch(); });
+  });
+  for (const bool Up : {true, false})
+    On.add(Up ? "call/async-copy-up" : "call/async-copy-down", "driver",
+           Within100ns, [&On, Up](Row &Result) {
+             constexpr std::ptrdiff_t Bytes = 4;
+             auto Host = take(On.Platform.newAsyncHostMem<char>(Bytes));
+             auto Device = take(On.Platform.mallocD<char>(Bytes));
+             const auto RawHost = On.Raw->allocatePinned(Bytes);
+             const auto RawDevice = On.Raw->allocate(Bytes);
+             if (Up)
+               compareEnqueues(
+                   Result, On, [&] { On.Stream.asyncCopyHToD(Host, Device); },
+                   [&] {
+                     On.Raw->write(RawDevice.get(), RawHost.get(), Bytes, false);
+                   });
+             else
+               compareEnqueues(
+                   Result, On, [&] { On.Stream.asyncCopyDToH(Device, Host); },
+                   [&] {
+                     On.Raw->read(RawHost.get(), RawDevice.get(), Bytes, false);
+                   });
+           });
+  On.add("call/event-record", "driver", Within100ns, [&On](Row &Result) {
+    const acxxel::Event Point = take(On.Platform.createEvent());
+    compareEnqueues(
+        Result, On, [&] { On.Stream.enqueueEvent(Point); },
+        [&] { On.Raw->record(); });
+  });
+}
+
+} // namespace bench

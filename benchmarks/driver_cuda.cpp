@@ -1,0 +1,156 @@
+#include "check.h"
+#include "driver.h"
+
+#include <cuda.h>
+#include <dlfcn.h>
+
+// cuda.h's macros turn each name into that of its current version.
+#define SYMBOL_NAME(Function) #Function
+/// Looks the function up on first use: the program must start without libcuda.
+#define UNCHECKED(Function)                                                    \
+  ([] {                                                                        \
+    static const auto Address =                                                \
+        reinterpret_cast<decltype(&(Function))>(find(SYMBOL_NAME(Function)));  \
+    return Address;                                                            \
+  }())
+#define CALL(Function, ...)                                                    \
+  checkCode(UNCHECKED(Function)(__VA_ARGS__), #Function)
+
+namespace bench {
+
+namespace {
+
+void *find(const char *Name) {
+  static void *const Library = dlopen("libcuda.so.1", RTLD_LAZY);
+  void *Address = Library ? dlsym(Library, Name) : nullptr;
+  if (!Address)
+    throw std::runtime_error(std::string("libcuda.so.1 has no ") + Name);
+  return Address;
+}
+
+CUdeviceptr address(void *Memory) {
+  return reinterpret_cast<CUdeviceptr>(Memory);
+}
+
+std::size_t size(std::ptrdiff_t Bytes) {
+  return static_cast<std::size_t>(Bytes);
+}
+
+class CUDADriver final : public Driver {
+public:
+  CUDADriver() {
+    CALL(cuInit, 0);
+    CALL(cuDeviceGet, &Device, 0);
+    CUcontext Context = nullptr;
+    CALL(cuDevicePrimaryCtxRetain, &Context, Device);
+    CALL(cuCtxSetCurrent, Context);
+    CALL(cuStreamCreate, &Stream, CU_STREAM_NON_BLOCKING);
+    // With timing, as Acxxel's events have.
+    CALL(cuEventCreate, &First, CU_EVENT_DEFAULT);
+    CALL(cuEventCreate, &Second, CU_EVENT_DEFAULT);
+  }
+
+  std::string deviceName() override {
+    char Name[256] = {};
+    CALL(cuDeviceGetName, Name, sizeof(Name) - 1, Device);
+    return Name;
+  }
+
+  Resource allocate(std::ptrdiff_t Bytes) override {
+    CUdeviceptr Memory = 0;
+    CALL(cuMemAlloc, &Memory, size(Bytes));
+    return {reinterpret_cast<void *>(Memory),
+            [](void *Made) { UNCHECKED(cuMemFree)(address(Made)); }};
+  }
+  Resource allocatePinned(std::ptrdiff_t Bytes) override {
+    void *Memory = nullptr;
+    CALL(cuMemHostAlloc, &Memory, size(Bytes), 0);
+    return {Memory, UNCHECKED(cuMemFreeHost)};
+  }
+  Resource registerHost(void *Data, std::ptrdiff_t Bytes) override {
+    CALL(cuMemHostRegister, Data, size(Bytes), 0);
+    return {Data, UNCHECKED(cuMemHostUnregister)};
+  }
+  Resource createStream() override {
+    CUstream Made = nullptr;
+    CALL(cuStreamCreate, &Made, CU_STREAM_NON_BLOCKING);
+    return {Made, UNCHECKED(cuStreamDestroy)};
+  }
+
+  void write(void *To, const void *From, std::ptrdiff_t Bytes,
+             bool Wait) override {
+    CALL(cuMemcpyHtoDAsync, address(To), From, size(Bytes), Stream);
+    if (Wait)
+      sync();
+  }
+  void read(void *To, void *From, std::ptrdiff_t Bytes, bool Wait) override {
+    CALL(cuMemcpyDtoHAsync, To, address(From), size(Bytes), Stream);
+    if (Wait)
+      sync();
+  }
+  void copy(void *To, void *From, std::ptrdiff_t Bytes) override {
+    CALL(cuMemcpyDtoDAsync, address(To), address(From), size(Bytes), Stream);
+  }
+  void fillBytes(void *To, std::ptrdiff_t Bytes) override {
+    CALL(cuMemsetD8Async, address(To), 1, size(Bytes), Stream);
+  }
+  void fillWords(void *To, std::ptrdiff_t Bytes) override {
+    CALL(cuMemsetD32Async, address(To), 1, size(Bytes) / 4, Stream);
+  }
+
+  Resource loadProgram(const std::string &Binary) override {
+    CUmodule Module = nullptr;
+    CALL(cuModuleLoadData, &Module, Binary.c_str());
+    return {Module, UNCHECKED(cuModuleUnload)};
+  }
+  void findKernel(const Resource &Program) override {
+    CALL(cuModuleGetFunction, &Kernel, static_cast<CUmodule>(Program.get()),
+         "advance");
+  }
+  void setArguments(void *NewCounter, int NewAmount) override {
+    Counter = NewCounter;
+    Amount = NewAmount;
+  }
+  void launch() override {
+    void *Arguments[] = {&Counter, &Amount};
+    CALL(cuLaunchKernel, Kernel, 1, 1, 1, 1, 1, 1, 0, Stream, Arguments,
+         nullptr);
+  }
+
+  void record() override { CALL(cuEventRecord, First, Stream); }
+  bool isDone() override {
+    return UNCHECKED(cuEventQuery)(First) != CUDA_ERROR_NOT_READY;
+  }
+  void syncEvent() override { CALL(cuEventSynchronize, First); }
+  void waitOnEvent() override { CALL(cuStreamWaitEvent, Stream, First, 0); }
+  float timeInterval() override {
+    record();
+    CALL(cuEventRecord, Second, Stream);
+    CALL(cuEventSynchronize, Second);
+    float Milliseconds = 0;
+    CALL(cuEventElapsedTime, &Milliseconds, First, Second);
+    return Milliseconds / 1000;
+  }
+
+  void callback() override {
+    CALL(cuLaunchHostFunc, Stream, [](void *) {}, nullptr);
+  }
+  void sync() override { CALL(cuStreamSynchronize, Stream); }
+
+private:
+  CUdevice Device = 0;
+  CUstream Stream = nullptr;
+  CUevent First = nullptr;
+  CUevent Second = nullptr;
+  CUfunction Kernel = nullptr;
+  void *Counter = nullptr;
+  int Amount = 0;
+};
+
+} // namespace
+
+std::unique_ptr<Driver> openCUDADriver() {
+  return std::make_unique<CUDADriver>();
+}
+
+} // namespace bench

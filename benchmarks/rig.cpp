@@ -1,0 +1,39 @@
+#include "rig.h"
+
+namespace bench {
+
+Rig::Rig(const std::string &Backend)
+    : Name(Backend), Platform(*take(acxxel::getPlatform(Backend))),
+      Info(take(Platform.getDeviceInfo())),
+      Stream(take(Platform.createStream())) {
+#ifdef ACXXEL_ENABLE_CUDA
+  if (isCUDA())
+    Raw = openCUDADriver();
+#endif
+#ifdef ACXXEL_ENABLE_OPENCL
+  if (!isCUDA())
+    Raw = openOpenCLDriver(Info.Name);
+#endif
+}
+
+std::string advanceSource(bool ForCUDA) {
+  return std::string(ForCUDA ? "extern \"C\" __global__ void advance("
+                             : "__kernel void advance(__global ") +
+         "int *Counter, int Amount) { *Counter += Amount; }";
+}
+
+TinyKernel::TinyKernel(Rig &On)
+    : Program(take(
+          On.Platform.createProgramFromSource(advanceSource(On.isCUDA())))),
+      Advance(take(Program.createKernel("advance"))),
+      Counter(take(On.Platform.mallocD<int>(1))),
+      RawProgram(On.Raw->loadProgram(take(Program.getNativeBinary()))),
+      RawCounter(On.Raw->allocate(sizeof(int))) {
+  const int Zero[] = {0};
+  check(On.Stream.syncCopyHToD(Zero, Counter).takeStatus());
+  On.Raw->write(RawCounter.get(), Zero, sizeof(Zero), /*Wait=*/true);
+  On.Raw->findKernel(RawProgram);
+  On.Raw->setArguments(RawCounter.get(), 1);
+}
+
+} // namespace bench
