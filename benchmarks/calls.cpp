@@ -46,7 +46,8 @@ void addCalls(Rig &On) {
                compareEnqueues(
                    Result, On, [&] { On.Stream.asyncCopyHToD(Host, Device); },
                    [&] {
-                     On.Raw->write(RawDevice.get(), RawHost.get(), Bytes, false);
+                     On.Raw->write(RawDevice.get(), RawHost.get(), Bytes,
+                                   false);
                    });
              else
                compareEnqueues(

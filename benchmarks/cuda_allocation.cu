@@ -62,7 +62,7 @@ template <typename Calls> struct Peer {
       touch<<<1, 1, 0, Stream>>>(static_cast<char *>(Memory));
     CHECK(Calls::release(Memory, Stream));
   }
-  void sync() const { Stream(); }
+  void sync() const { Stream.sync(); }
 
   CUDAStream Stream;
 };
@@ -126,7 +126,7 @@ void addPair(Rig &On, const Load &Work, Target Goal) {
     Peer<Calls> Theirs(On);
     // The pool keeps spare blocks only once it has seen steady use.
     Load WarmUp = Work;
-    WarmUp.Cycles = 4096;
+    WarmUp.Cycles *= 16;
     cycles(Ours, WarmUp)();
     Result.Budget = 0.2;
     Result.compare(cycles(Ours, Work), cycles(Theirs, Work));
@@ -135,7 +135,7 @@ void addPair(Rig &On, const Load &Work, Target Goal) {
 
 /// The time in which every thread does one cycle.
 template <typename Allocator> Sample onThreads(Rig &On, const Load &Work) {
-  constexpr int Threads = 8;
+  constexpr std::size_t Threads = 8;
   std::vector<std::shared_ptr<Allocator>> Each(Threads);
   for (auto &Made : Each)
     Made = std::make_shared<Allocator>(On);

@@ -25,7 +25,7 @@ public:
   operator cudaStream_t() const { return Native; }
 
   /// Waits for the work, and reports a refused launch too.
-  void operator()() const {
+  void sync() const {
     CHECK(cudaGetLastError());
     CHECK(cudaStreamSynchronize(Native));
   }

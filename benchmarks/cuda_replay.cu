@@ -16,7 +16,7 @@ struct Sides {
   int *counter() const { return static_cast<int *>(Tiny.RawCounter.get()); }
   void launch() const { advance<<<1, 1, 0, Stream>>>(counter(), 1); }
   Sample loop() const {
-    return chainOf([this] { launch(); }, std::cref(Stream));
+    return chainOf([this] { launch(); }, [this] { Stream.sync(); });
   }
 
   TinyKernel Tiny;
@@ -38,7 +38,7 @@ void addCUDAReplay(Rig &On) {
       CHECK(cudaGraphLaunch(Graph.get(), Both.Stream));
     };
     compareReplay(Result, On, Both.Tiny,
-                  finishedBatch(Chains, Launch, std::cref(Both.Stream)));
+                  finishedBatch(Chains, Launch, [&] { Both.Stream.sync(); }));
   });
   On.add("replay/100-checked", "chevrons", times(0.97), [&On](Row &Result) {
     Sides Both(On);
@@ -57,13 +57,13 @@ void addCUDAReplay(Rig &On) {
          [&On](Row &Result) {
            Sides Both(On);
            const auto Host = On.Raw->allocatePinned(sizeof(int));
-           compareRead(Result, On, Both.Tiny, batch(20, [&] {
-                         Both.launch();
-                         CHECK(cudaMemcpyAsync(
-                             Host.get(), Both.counter(), sizeof(int),
-                             cudaMemcpyDeviceToHost, Both.Stream));
-                         Both.Stream();
-                       }));
+           compareRead(
+               Result, On, Both.Tiny, batch(20, [&] {
+                 Both.launch();
+                 CHECK(cudaMemcpyAsync(Host.get(), Both.counter(), sizeof(int),
+                                       cudaMemcpyDeviceToHost, Both.Stream));
+                 Both.Stream.sync();
+               }));
          });
 }
 

@@ -34,6 +34,9 @@ public:
   virtual void fillBytes(void *To, std::ptrdiff_t Bytes) = 0;
   virtual void fillWords(void *To, std::ptrdiff_t Bytes) = 0;
 
+  /// Does what the dynamic linker would, had the compiler been linked.
+  virtual void loadCompiler() {}
+  virtual Resource compile(const std::string &Source) = 0;
   virtual Resource loadProgram(const std::string &Binary) = 0;
   /// Takes `advance(int *Counter, int Amount)` from a program as the kernel.
   virtual void findKernel(const Resource &Program) = 0;
@@ -54,6 +57,13 @@ public:
   virtual void callback() = 0;
   virtual void sync() = 0;
 };
+
+/// The source of `advance(int *Counter, int Amount)`, which adds to a counter.
+std::string advanceSource(bool ForCUDA);
+
+/// For "cuda" or "opencl".
+std::unique_ptr<Driver> openDriver(const std::string &Backend,
+                                   const std::string &DeviceName);
 
 /// Device 0, whose primary context becomes current.
 std::unique_ptr<Driver> openCUDADriver();

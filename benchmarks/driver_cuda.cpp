@@ -3,10 +3,11 @@
 
 #include <cuda.h>
 #include <dlfcn.h>
+#include <nvrtc.h>
 
 // cuda.h's macros turn each name into that of its current version.
 #define SYMBOL_NAME(Function) #Function
-/// Looks the function up on first use: the program must start without libcuda.
+/// Looks the function up on first use: the program must start without CUDA.
 #define UNCHECKED(Function)                                                    \
   ([] {                                                                        \
     static const auto Address =                                                \
@@ -20,11 +21,15 @@ namespace bench {
 
 namespace {
 
-void *find(const char *Name) {
-  static void *const Library = dlopen("libcuda.so.1", RTLD_LAZY);
-  void *Address = Library ? dlsym(Library, Name) : nullptr;
+void *find(const std::string &Name) {
+  const std::string File =
+      Name.rfind("nvrtc", 0) == 0
+          ? "libnvrtc.so." + std::to_string(CUDA_VERSION / 1000)
+          : "libcuda.so.1";
+  void *Library = dlopen(File.c_str(), RTLD_LAZY);
+  void *Address = Library ? dlsym(Library, Name.c_str()) : nullptr;
   if (!Address)
-    throw std::runtime_error(std::string("libcuda.so.1 has no ") + Name);
+    throw std::runtime_error("cannot load " + Name + " from " + File);
   return Address;
 }
 
@@ -98,6 +103,27 @@ public:
     CALL(cuMemsetD32Async, address(To), 1, size(Bytes) / 4, Stream);
   }
 
+  void loadCompiler() override { find("nvrtcCompileProgram"); }
+  Resource compile(const std::string &Source) override {
+    int Major = 0;
+    int Minor = 0;
+    CALL(cuDeviceGetAttribute, &Major,
+         CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, Device);
+    CALL(cuDeviceGetAttribute, &Minor,
+         CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, Device);
+    const std::string Target = "-arch=sm_" + std::to_string(Major * 10 + Minor);
+    const char *Options[] = {Target.c_str()};
+    nvrtcProgram Program = nullptr;
+    CALL(nvrtcCreateProgram, &Program, Source.c_str(), "advance.cu", 0, nullptr,
+         nullptr);
+    CALL(nvrtcCompileProgram, Program, 1, Options);
+    std::size_t Bytes = 0;
+    CALL(nvrtcGetCUBINSize, Program, &Bytes);
+    std::string Binary(Bytes, '\0');
+    CALL(nvrtcGetCUBIN, Program, Binary.data());
+    CALL(nvrtcDestroyProgram, &Program);
+    return loadProgram(Binary);
+  }
   Resource loadProgram(const std::string &Binary) override {
     CUmodule Module = nullptr;
     CALL(cuModuleLoadData, &Module, Binary.c_str());

@@ -60,6 +60,9 @@ public:
     fill(To, cl_int{1}, Bytes);
   }
 
+  Resource compile(const std::string &Source) override {
+    return std::make_shared<cl::Program>(Context, Source, /*build=*/true);
+  }
   Resource loadProgram(const std::string &Binary) override {
     return std::make_shared<cl::Program>(loadOpenCLProgram(Context, Binary));
   }

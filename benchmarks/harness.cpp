@@ -20,11 +20,6 @@ namespace {
 
 std::vector<Row> Finished;
 
-double median(std::vector<double> Values) {
-  std::sort(Values.begin(), Values.end());
-  return (Values[(Values.size() - 1) / 2] + Values[Values.size() / 2]) / 2;
-}
-
 /// The rows print themselves.
 class QuietReporter final : public benchmark::BenchmarkReporter {
   bool ReportContext(const Context &) override { return true; }
@@ -52,11 +47,16 @@ void runRow(benchmark::State &State, Row Result,
 
 } // namespace
 
-double secondsOnThreads(int Count, const std::function<void(int)> &Prepare,
-                        const std::function<void(int)> &Work) {
+double median(std::vector<double> Values) {
+  std::sort(Values.begin(), Values.end());
+  return (Values[(Values.size() - 1) / 2] + Values[Values.size() / 2]) / 2;
+}
+
+double secondsOnThreads(std::size_t Count, const ThreadWork &Prepare,
+                        const ThreadWork &Work) {
   using Time = std::chrono::steady_clock::time_point;
-  std::atomic<int> Ready = 0;
-  const auto Run = [&](int Index) {
+  std::atomic<std::size_t> Ready = 0;
+  const auto Run = [&](std::size_t Index) {
     // A failure waits in the future, so that the others are not kept waiting.
     auto Prepared = std::async(std::launch::deferred, Prepare, Index);
     Prepared.wait();
@@ -68,8 +68,8 @@ double secondsOnThreads(int Count, const std::function<void(int)> &Prepare,
     return std::pair(Start, Time::clock::now());
   };
   std::vector<std::future<std::pair<Time, Time>>> Threads;
-  Threads.reserve(static_cast<std::size_t>(Count));
-  for (int Index = 0; Index < Count; ++Index)
+  Threads.reserve(Count);
+  for (std::size_t Index = 0; Index < Count; ++Index)
     Threads.push_back(std::async(std::launch::async, Run, Index));
   Time First = Time::max();
   Time Last = Time::min();

@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <functional>
 #include <string>
+#include <vector>
 
 namespace bench {
 
@@ -38,8 +39,7 @@ template <typename Work> double secondsOf(Work &&Run) {
 
 /// Times \p Count calls; then calls \p Settle, outside the timing.
 template <typename Work, typename After = void (*)()>
-Sample batch(
-    int Count, Work Run, After Settle = [] {}) {
+Sample batch(int Count, Work Run, After Settle = [] {}) {
   return [=]() mutable {
     const double Seconds = secondsOf([&] {
       for (int I = 0; I < Count; ++I)
@@ -58,10 +58,14 @@ Sample finishedBatch(int Count, Work Run, After Finish) {
   };
 }
 
+using ThreadWork = std::function<void(std::size_t Index)>;
+
 /// Runs `Work(Index)` on \p Count threads at once, each after its own
 /// `Prepare(Index)`. Returns the seconds from the first start to the last end.
-double secondsOnThreads(int Count, const std::function<void(int)> &Prepare,
-                        const std::function<void(int)> &Work);
+double secondsOnThreads(std::size_t Count, const ThreadWork &Prepare,
+                        const ThreadWork &Work);
+
+double median(std::vector<double> Values);
 
 /// One comparison: what it is, how long it may take, and what it found.
 struct Row {

@@ -19,7 +19,10 @@ void addRows(Rig &On) {
     addCUDAAllocation(On);
   }
 #endif
+  addMatmul(On);
+  addStartup(On);
   addOperations(On);
+  addWholePrograms(On);
 }
 
 } // namespace
@@ -36,17 +39,20 @@ int main(int Count, char **Arguments) try {
     CSVPath = Given.substr(Flag.size());
   }
 
+  // CUDA opens last and runs first, so that its context is the current one.
   std::list<Rig> Rigs;
-  for (const char *Backend : {"cuda", "opencl"}) {
+  for (const char *Backend : {"opencl", "cuda"}) {
     try {
-      Rig &On = Rigs.emplace_back(Backend);
-      std::cout << Backend << ": " << On.Info.Name << ", " << On.Info.Driver
-                << "; peers on " << On.Raw->deviceName() << '\n';
-      benchmark::AddCustomContext(Backend, On.Info.Name);
-      addRows(On);
+      Rigs.emplace_front(Backend);
     } catch (const std::exception &Failure) {
       std::cout << Backend << ": skipped: " << Failure.what() << '\n';
     }
+  }
+  for (Rig &On : Rigs) {
+    std::cout << On.Name << ": " << On.Info.Name << ", " << On.Info.Driver
+              << "; peers on " << On.Raw->deviceName() << '\n';
+    benchmark::AddCustomContext(On.Name, On.Info.Name);
+    addRows(On);
   }
   std::cout.flush();
   return runRows(CSVPath) ? 0 : 1;

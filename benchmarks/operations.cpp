@@ -18,7 +18,8 @@ void addOperation(Rig &On, const std::string &Name, std::ptrdiff_t Bytes,
   On.add("op/" + Name + Size, "driver", Parity, [=, &On](Row &Result) {
     Fixture With(On, Bytes);
     const int Count = Bytes < MiB ? Fixture::Calls : 2;
-    Result.compare(finishedBatch(Count, [&] { Ours(With); }, On.syncOurs()),
+    Result.compare(finishedBatch(
+                       Count, [&] { Ours(With); }, On.syncOurs()),
                    finishedBatch(Count, [&] { Peer(With); }, On.syncPeer()));
   });
 }

@@ -5,22 +5,8 @@ namespace bench {
 Rig::Rig(const std::string &Backend)
     : Name(Backend), Platform(*take(acxxel::getPlatform(Backend))),
       Info(take(Platform.getDeviceInfo())),
-      Stream(take(Platform.createStream())) {
-#ifdef ACXXEL_ENABLE_CUDA
-  if (isCUDA())
-    Raw = openCUDADriver();
-#endif
-#ifdef ACXXEL_ENABLE_OPENCL
-  if (!isCUDA())
-    Raw = openOpenCLDriver(Info.Name);
-#endif
-}
-
-std::string advanceSource(bool ForCUDA) {
-  return std::string(ForCUDA ? "extern \"C\" __global__ void advance("
-                             : "__kernel void advance(__global ") +
-         "int *Counter, int Amount) { *Counter += Amount; }";
-}
+      Stream(take(Platform.createStream())),
+      Raw(openDriver(Backend, Info.Name)) {}
 
 TinyKernel::TinyKernel(Rig &On)
     : Program(take(

@@ -36,10 +36,7 @@ struct Rig {
   std::unique_ptr<Driver> Raw;
 };
 
-/// The source of `advance(int *Counter, int Amount)`, which adds to a counter.
-std::string advanceSource(bool ForCUDA);
-
-/// That kernel and a counter at zero, on each side of a rig.
+/// The kernel `advance` and a counter at zero, on each side of a rig.
 struct TinyKernel {
   explicit TinyKernel(Rig &On);
 

@@ -11,7 +11,10 @@ namespace bench {
 void addCalls(Rig &On);
 void addCopies(Rig &On);
 void addReplay(Rig &On);
+void addMatmul(Rig &On);
+void addStartup(Rig &On);
 void addOperations(Rig &On);
+void addWholePrograms(Rig &On);
 
 /// These compare with the CUDA runtime, so they need nvcc.
 void addCUDAAllocation(Rig &On);
