@@ -36,6 +36,16 @@ bool same(Span<const char> First, Span<const char> Second) {
 
 class Pageable : public PlatformTest {
 protected:
+  /// Staging starts, and gains workers, only as a process copies more.
+  void SetUp() override {
+    PlatformTest::SetUp();
+    if (!P || info().SharesHostMemory)
+      return;
+    auto Device = allocate<char>(noise().size());
+    for (int Round = 0; Round < 3; ++Round)
+      S.syncCopyHToD(noise(), Device);
+  }
+
   /// Copies there and back, \p Skew bytes off alignment, and checks the bytes
   /// on either side too.
   void roundTrip(Stream &Mover, std::ptrdiff_t Bytes, int Skew) {
@@ -81,7 +91,8 @@ TEST_P(LargePageable, ConcurrentCopiesStayApart) {
   });
 }
 
-ACXXEL_PLATFORM_SUITE(HeldPageable);
+using HeldPageable = Pageable;
+ACXXEL_ON_EACH_PLATFORM(HeldPageable);
 
 TEST_P(HeldPageable, StreamOrderHoldsInBothDirections) {
   const Span<const char> Source = noise().first(32 * MiB);
