@@ -152,6 +152,19 @@ protected:
     EXPECT_TRUE(download(Memory) == sequence(Count, Value));
   }
 
+  /// S frees a block that \p Old has yet to write, and allocates for \p New.
+  void expectReuseIsOrdered(Stream &Old, Stream &New) {
+    auto Memory = take(S.mallocD<int>(Count));
+    Gate Held(Old);
+    write(Old, Memory, 1);
+    Memory = {};
+    Memory = take(S.mallocD<int>(Count));
+    write(New, Memory, 2);
+    Held.openSoon();
+    ASSERT_OK(Other);
+    expectHolds(Memory, 2);
+  }
+
   void SetUp() override {
     Pool::SetUp();
     if (P) {
@@ -184,27 +197,11 @@ TEST_P(HeldPoolFence, ThePlatformHandsOutOnlyIdleMemory) {
 }
 
 TEST_P(HeldPoolFence, AStreamsReuseWaitsForAnOldUseElsewhere) {
-  auto Memory = take(S.mallocD<int>(Count));
-  Gate Held(Other);
-  write(Other, Memory, 1);
-  Memory = {};
-  Memory = take(S.mallocD<int>(Count));
-  write(S, Memory, 2);
-  Held.openSoon();
-  ASSERT_OK(Other);
-  expectHolds(Memory, 2);
+  expectReuseIsOrdered(Other, S);
 }
 
 TEST_P(HeldPoolFence, ANewUseElsewhereWaitsForTheStreamsOldUse) {
-  auto Memory = take(S.mallocD<int>(Count));
-  Gate Held(S);
-  write(S, Memory, 1);
-  Memory = {};
-  Memory = take(S.mallocD<int>(Count));
-  write(Other, Memory, 2);
-  Held.openSoon();
-  ASSERT_OK(Other);
-  expectHolds(Memory, 2);
+  expectReuseIsOrdered(S, Other);
 }
 
 TEST_P(HeldPoolFence, PinnedMemoryIsNotReusedUnderACopy) {
