@@ -15,19 +15,8 @@ using drivers::check;
 using drivers::ContextScope;
 using drivers::CU;
 
-/// For calls that another thread's stream capture would otherwise forbid, and
-/// be broken by.
-class AllocationScope : ContextScope {
-public:
-  explicit AllocationScope(CUcontext Wanted) noexcept : ContextScope(Wanted) {
-    CU.ThreadExchangeStreamCaptureMode(&Mode);
-  }
-  AllocationScope(const AllocationScope &) = delete;
-  AllocationScope &operator=(const AllocationScope &) = delete;
-  ~AllocationScope() { CU.ThreadExchangeStreamCaptureMode(&Mode); }
-
-private:
-  CUstreamCaptureMode Mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+struct AllocationScope : ContextScope, drivers::RelaxedCapture {
+  using ContextScope::ContextScope;
 };
 
 Expected<DeviceInfo> describeDevice(CUdevice Ordinal) {

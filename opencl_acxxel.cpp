@@ -3,6 +3,7 @@
 #include "backends/builtin.h"
 #include "backends/opencl_compiler.h"
 #include "backends/opencl_function.h"
+#include "backends/opencl_marker.h"
 #include "backends/opencl_queue.h"
 
 #include <algorithm>
@@ -129,11 +130,15 @@ public:
   }
 
   Created<backend::Queue> createQueue() override {
-    return opencl::createQueue(Context, Id, getenv("T_NOFLUSH") != nullptr);
+    // These two start a command when it is enqueued, and a flush costs 2 us.
+    const bool StartsAtOnce =
+        ask<cl_uint>(Id, CL_DEVICE_VENDOR_ID) == NVIDIA ||
+        Info.Driver.rfind("Portable Computing Language", 0) == 0;
+    return opencl::createQueue(Context, Id, StartsAtOnce);
   }
 
-  Created<backend::Marker> createMarker(bool /*Timed*/) override {
-    return opencl::createMarker();
+  Created<backend::Marker> createMarker(bool Timed) override {
+    return std::unique_ptr<backend::Marker>(std::make_unique<Marker>(Timed));
   }
 
   backend::Compiler *getCompiler() override { return Programs.get(); }

@@ -5,10 +5,12 @@
 #define ACXXEL_ARGUMENTS_H
 
 #include <acxxel/device_memory.h>
+#include <acxxel/host_memory.h>
 #include <acxxel/span.h>
 
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 #include <type_traits>
 
 /// A portable kernel's dynamic shared array; `<acxxel/kernel.h>` defines it.
@@ -80,8 +82,13 @@ struct Argument {
   const void *Data;
 };
 
-template <typename T> inline constexpr bool IsHostRange = false;
-template <typename T> inline constexpr bool IsHostRange<Span<T>> = true;
+/// Views are trivially copyable, but would give a kernel a host address.
+template <typename T> std::true_type isSpan(const Span<T> *);
+std::false_type isSpan(const void *);
+template <typename T>
+inline constexpr bool IsHostRange =
+    decltype(isSpan(std::declval<T *>()))::value || IsPinnedType<T> ||
+    std::is_same_v<T, std::string_view>;
 
 template <typename T> struct SharedElement {};
 template <typename T> struct SharedElement<SharedMemory<T>> {

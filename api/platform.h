@@ -53,7 +53,8 @@ public:
     return detail::Access::make<DeviceMemory<T>>(Whole);
   }
 
-  /// Allocates pinned host memory and default-initialises its elements.
+  /// Allocates pinned host memory and default-initialises its elements, whose
+  /// alignment may be at most 128.
   template <typename T>
   Expected<OwnedAsyncHostMemory<T>> newAsyncHostMem(std::ptrdiff_t Count) {
     detail::OwnedRange Whole;

@@ -79,6 +79,9 @@ private:
 
   struct Option {
     enum Form : unsigned char { Define, IncludeDirectory, Flag };
+    // Not an aggregate, which nvcc mishandles in C++20.
+    Option(Form Which, std::string First, std::string Second)
+        : Kind(Which), Text(std::move(First)), Value(std::move(Second)) {}
     Form Kind;
     std::string Text;
     std::string Value;

@@ -7,15 +7,13 @@
 
 #include <acxxel/backend.h>
 
-#include <atomic>
 #include <mutex>
-#include <vector>
 
 namespace acxxel::cuda {
 
-/// A tiny kernel stores the bytes into pinned memory, where the host is already
-/// looking for them. That saves the hand-over to the copy engine and the
-/// driver's own wait. One for each device; it lives as long as the process.
+/// Copies into pinned memory and watches the bytes arrive, which saves the
+/// driver's own staging and its wait. One for each device; it lives as long as
+/// the process.
 class QuickReader {
 public:
   /// Reads after the stream's earlier work, and waits. False if it leaves this
@@ -30,8 +28,6 @@ private:
   void release(Mailbox *Used) noexcept;
 
   std::mutex Mutex;
-  CUfunction Kernel = nullptr;
-  bool Broken = false;
   Mailbox *Idle = nullptr;
 };
 

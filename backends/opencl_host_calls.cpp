@@ -8,10 +8,6 @@ namespace acxxel::opencl {
 using drivers::checkCL;
 using drivers::CL;
 
-Status waitForEvent(cl_event Event) {
-  return checkCL(CL.WaitForEvents(1, &Event), "clWaitForEvents");
-}
-
 Status HostCalls::enqueue(cl_context Context, cl_command_queue Queue,
                           backend::HostCall &Call) {
   // All that can throw comes before the queue is held.

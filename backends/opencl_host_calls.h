@@ -3,7 +3,7 @@
 #ifndef ACXXEL_BACKENDS_OPENCL_HOST_CALLS_H
 #define ACXXEL_BACKENDS_OPENCL_HOST_CALLS_H
 
-#include "backends/opencl_queue.h"
+#include "backends/opencl_marker.h"
 
 #include <condition_variable>
 #include <list>
@@ -37,9 +37,6 @@ private:
   bool Serving = false;
   bool Closed = false;
 };
-
-/// Waits for an event; an error if its command failed.
-Status waitForEvent(cl_event Event);
 
 } // namespace acxxel::opencl
 

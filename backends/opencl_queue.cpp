@@ -2,8 +2,10 @@
 
 #include "backends/opencl_function.h"
 #include "backends/opencl_host_calls.h"
+#include "backends/opencl_marker.h"
 
-#include <mutex>
+#include <atomic>
+#include <shared_mutex>
 
 namespace acxxel::opencl {
 
@@ -13,158 +15,141 @@ using drivers::CL;
 
 namespace {
 
-/// An OpenCL event marks one command, so each recording replaces it.
-class Marker final : public backend::Marker {
-public:
-  static Marker &of(backend::Marker &Point) noexcept {
-    return static_cast<Marker &>(Point);
-  }
-
-  void replace(cl_event Recorded) noexcept {
-    Owned<cl_event> Other(Recorded);
-    const std::lock_guard Lock(Mutex);
-    Event.swap(Other);
-  }
-
-  /// The event as it is now; null if there has been none.
-  Owned<cl_event> current() noexcept {
-    const std::lock_guard Lock(Mutex);
-    if (Event)
-      CL.RetainEvent(Event.get());
-    return Owned<cl_event>(Event.get());
-  }
-
-  Expected<bool> isDone() override {
-    const Owned<cl_event> Now = current();
-    cl_int State = CL_COMPLETE;
-    if (Now)
-      ACXXEL_TRY(
-          checkCL(CL.GetEventInfo(Now.get(), CL_EVENT_COMMAND_EXECUTION_STATUS,
-                                  sizeof(State), &State, nullptr),
-                  "clGetEventInfo"));
-    if (State < 0)
-      return checkCL(State, "the stream's work");
-    return State == CL_COMPLETE;
-  }
-
-  Status wait() override {
-    const Owned<cl_event> Now = current();
-    return Now ? waitForEvent(Now.get()) : Status();
-  }
-
-  Expected<double> getSecondsSince(backend::Marker &Earlier) override {
-    ACXXEL_TRY_VALUE(Start, of(Earlier).nanoseconds());
-    ACXXEL_TRY_VALUE(End, nanoseconds());
-    return static_cast<double>(static_cast<cl_long>(End - Start)) * 1e-9;
-  }
-
-private:
-  Expected<cl_ulong> nanoseconds() {
-    cl_ulong Time = 0;
-    ACXXEL_TRY(checkCL(CL.GetEventProfilingInfo(current().get(),
-                                                CL_PROFILING_COMMAND_END,
-                                                sizeof(Time), &Time, nullptr),
-                       "clGetEventProfilingInfo"));
-    return Time;
-  }
-
-  std::mutex Mutex;
-  Owned<cl_event> Event;
-};
-
 cl_mem bufferOf(Location Place) noexcept {
   return static_cast<cl_mem>(Place.Buffer);
 }
 
+Status holdFor(cl_command_queue Queue, Marker &Point) {
+  const Owned<cl_event> Now = Point.current();
+  cl_event Event = Now.get();
+  return Event
+             ? checkCL(CL.EnqueueBarrierWithWaitList(Queue, 1, &Event, nullptr),
+                       "clEnqueueBarrierWithWaitList")
+             : Status();
+}
+
+/// Profiling slows every command, and can only be chosen when a queue is made.
+/// So a stream starts on a queue without it, and moves for good to one with it
+/// when it is first asked to keep time.
 class Queue final : public backend::Queue {
 public:
-  Queue(cl_context Owner, Owned<cl_command_queue> Adopted, bool Eager)
-      : Context(Owner), Commands(std::move(Adopted)), StartsAtOnce(Eager) {
-    Native = Commands.get();
-  }
+  Queue(cl_context Owner, cl_device_id Id, SharedQueue First, bool Eager)
+      : Context(Owner), Device(Id), Plain(std::move(First)),
+        StartsAtOnce(Eager) {}
   ~Queue() override { Calls->close(); }
 
   Status write(Location To, const void *From, std::size_t Bytes) override {
-    return start(CL.EnqueueWriteBuffer(Commands.get(), bufferOf(To), CL_FALSE,
-                                       To.Offset, Bytes, From, 0, nullptr,
-                                       nullptr),
-                 "clEnqueueWriteBuffer");
+    return submit([&](const SharedQueue &Commands) {
+      return checkCL(CL.EnqueueWriteBuffer(Commands.get(), bufferOf(To),
+                                           CL_FALSE, To.Offset, Bytes, From, 0,
+                                           nullptr, nullptr),
+                     "clEnqueueWriteBuffer");
+    });
   }
 
   Status read(void *To, Location From, std::size_t Bytes) override {
-    return read(To, From, Bytes, CL_FALSE);
+    return submit([&](const SharedQueue &Commands) {
+      return read(Commands, To, From, Bytes, CL_FALSE);
+    });
   }
 
   Status readNow(void *To, Location From, std::size_t Bytes) override {
-    return read(To, From, Bytes, CL_TRUE);
+    return read(current(), To, From, Bytes, CL_TRUE);
   }
 
   Status copy(Location To, Location From, std::size_t Bytes) override {
-    return start(CL.EnqueueCopyBuffer(Commands.get(), bufferOf(From),
-                                      bufferOf(To), From.Offset, To.Offset,
-                                      Bytes, 0, nullptr, nullptr),
-                 "clEnqueueCopyBuffer");
+    return submit([&](const SharedQueue &Commands) {
+      return checkCL(CL.EnqueueCopyBuffer(Commands.get(), bufferOf(From),
+                                          bufferOf(To), From.Offset, To.Offset,
+                                          Bytes, 0, nullptr, nullptr),
+                     "clEnqueueCopyBuffer");
+    });
   }
 
   Status fill(Location To, std::size_t Bytes, const void *Pattern,
               std::size_t PatternBytes) override {
-    return start(CL.EnqueueFillBuffer(Commands.get(), bufferOf(To), Pattern,
-                                      PatternBytes, To.Offset, Bytes, 0,
-                                      nullptr, nullptr),
-                 "clEnqueueFillBuffer");
+    return submit([&](const SharedQueue &Commands) {
+      return checkCL(CL.EnqueueFillBuffer(Commands.get(), bufferOf(To), Pattern,
+                                          PatternBytes, To.Offset, Bytes, 0,
+                                          nullptr, nullptr),
+                     "clEnqueueFillBuffer");
+    });
   }
 
   Status launch(backend::Function &Kernel,
                 const backend::Launch &Shape) override {
-    ACXXEL_TRY(static_cast<Function &>(Kernel).launch(Commands.get(), Shape));
-    return start(CL_SUCCESS, "");
+    return submit([&](const SharedQueue &Commands) {
+      return static_cast<Function &>(Kernel).launch(Commands.get(), Shape);
+    });
   }
 
   Status record(backend::Marker &Point) override {
-    cl_event Event = nullptr;
-    ACXXEL_TRY(checkCL(
-        CL.EnqueueMarkerWithWaitList(Commands.get(), 0, nullptr, &Event),
-        "clEnqueueMarkerWithWaitList"));
-    Marker::of(Point).replace(Event);
-    // Polling the event, or waiting for it on another queue, needs a flush.
-    return checkCL(CL.Flush(Commands.get()), "clFlush");
+    if (Marker::of(Point).Timed && !Moved)
+      ACXXEL_TRY(moveToProfiling());
+    return submit([&](const SharedQueue &Commands) {
+      return Marker::of(Point).record(Commands);
+    });
   }
 
   Status wait(backend::Marker &Point) override {
-    const Owned<cl_event> Now = Marker::of(Point).current();
-    cl_event Event = Now.get();
-    if (!Event)
-      return {};
-    return start(
-        CL.EnqueueBarrierWithWaitList(Commands.get(), 1, &Event, nullptr),
-        "clEnqueueBarrierWithWaitList");
+    return submit([&](const SharedQueue &Commands) {
+      return holdFor(Commands.get(), Marker::of(Point));
+    });
   }
 
   Status call(backend::HostCall &Call) override {
-    return Calls->enqueue(Context, Commands.get(), Call);
+    const std::shared_lock Lock(MoveMutex);
+    return Calls->enqueue(Context, current().get(), Call);
   }
 
   Status sync() override {
-    return checkCL(CL.Finish(Commands.get()), "clFinish");
+    return checkCL(CL.Finish(current().get()), "clFinish");
   }
 
 private:
-  Status read(void *To, Location From, std::size_t Bytes, cl_bool Blocking) {
-    return start(CL.EnqueueReadBuffer(Commands.get(), bufferOf(From), Blocking,
-                                      From.Offset, Bytes, To, 0, nullptr,
-                                      nullptr),
-                 "clEnqueueReadBuffer");
+  /// Enough by itself for a command that is done when its call returns.
+  const SharedQueue &current() const noexcept {
+    return Moved ? Profiling : Plain;
   }
 
-  /// Async work must run while the host does something else.
-  Status start(cl_int Enqueued, const char *Call) {
-    if (Enqueued != CL_SUCCESS || StartsAtOnce)
-      return checkCL(Enqueued, Call);
-    return checkCL(CL.Flush(Commands.get()), "clFlush");
+  template <typename Enqueuer> Status submit(Enqueuer Enqueue) {
+    std::shared_lock Lock(MoveMutex, std::defer_lock);
+    if (!Moved)
+      Lock.lock();
+    ACXXEL_TRY(Enqueue(current()));
+    // Async work must run while the host does something else.
+    return StartsAtOnce ? Status()
+                        : checkCL(CL.Flush(current().get()), "clFlush");
+  }
+
+  Status moveToProfiling() {
+    const std::lock_guard Lock(MoveMutex);
+    if (Moved)
+      return {};
+    ACXXEL_TRY_VALUE(
+        Next, createCommandQueue(Context, Device, CL_QUEUE_PROFILING_ENABLE));
+    Profiling = std::move(Next);
+    Marker End(false);
+    ACXXEL_TRY(End.record(Plain));
+    ACXXEL_TRY(holdFor(Profiling.get(), End));
+    Moved = true;
+    return {};
+  }
+
+  static Status read(const SharedQueue &Commands, void *To, Location From,
+                     std::size_t Bytes, cl_bool Blocking) {
+    return checkCL(CL.EnqueueReadBuffer(Commands.get(), bufferOf(From),
+                                        Blocking, From.Offset, Bytes, To, 0,
+                                        nullptr, nullptr),
+                   "clEnqueueReadBuffer");
   }
 
   cl_context Context;
-  Owned<cl_command_queue> Commands;
+  cl_device_id Device;
+  SharedQueue Plain;
+  SharedQueue Profiling;
+  std::atomic<bool> Moved = false;
+  std::shared_mutex MoveMutex;
   bool StartsAtOnce;
   std::shared_ptr<HostCalls> Calls = std::make_shared<HostCalls>();
 };
@@ -183,14 +168,9 @@ createCommandQueue(cl_context Context, cl_device_id Device,
 
 backend::Created<backend::Queue>
 createQueue(cl_context Context, cl_device_id Device, bool StartsAtOnce) {
-  ACXXEL_TRY_VALUE(
-      Commands, createCommandQueue(Context, Device, CL_QUEUE_PROFILING_ENABLE));
-  return std::unique_ptr<backend::Queue>(
-      std::make_unique<Queue>(Context, std::move(Commands), StartsAtOnce));
-}
-
-std::unique_ptr<backend::Marker> createMarker() {
-  return std::make_unique<Marker>();
+  ACXXEL_TRY_VALUE(Commands, createCommandQueue(Context, Device, 0));
+  return std::unique_ptr<backend::Queue>(std::make_unique<Queue>(
+      Context, Device, std::move(Commands), StartsAtOnce));
 }
 
 } // namespace acxxel::opencl

@@ -1,4 +1,4 @@
-// OpenCL command queues and events.
+// OpenCL command queues.
 
 #ifndef ACXXEL_BACKENDS_OPENCL_QUEUE_H
 #define ACXXEL_BACKENDS_OPENCL_QUEUE_H
@@ -7,26 +7,9 @@
 
 #include <acxxel/backend.h>
 
-#include <memory>
-#include <type_traits>
-
 namespace acxxel::opencl {
 
-struct Releaser {
-  void operator()(cl_event Event) const noexcept {
-    drivers::CL.ReleaseEvent(Event);
-  }
-  void operator()(cl_command_queue Queue) const noexcept {
-    drivers::CL.ReleaseCommandQueue(Queue);
-  }
-  void operator()(cl_mem Buffer) const noexcept {
-    drivers::CL.ReleaseMemObject(Buffer);
-  }
-};
-
-/// One reference to an OpenCL object.
-template <typename Handle>
-using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Releaser>;
+using drivers::Owned;
 
 Expected<Owned<cl_command_queue>>
 createCommandQueue(cl_context Context, cl_device_id Device,
@@ -35,8 +18,6 @@ createCommandQueue(cl_context Context, cl_device_id Device,
 /// \p StartsAtOnce says that the driver runs a command without a flush.
 backend::Created<backend::Queue>
 createQueue(cl_context Context, cl_device_id Device, bool StartsAtOnce);
-
-std::unique_ptr<backend::Marker> createMarker();
 
 } // namespace acxxel::opencl
 

@@ -65,6 +65,9 @@ struct Crew {
       ++Chosen->Helping;
       const unsigned Seen = Arrivals;
       Lock.unlock();
+      // Waking is slow, so it spreads as a tree and the caller does it once.
+      Posted.notify_one();
+      Posted.notify_one();
       if (!CPU_EQUAL(&CPUs, &Chosen->CPUs)) {
         CPUs = Chosen->CPUs;
         sched_setaffinity(0, sizeof(CPUs), &CPUs);
@@ -86,9 +89,9 @@ int usableCPUs() noexcept {
   return std::max(1, std::min(Quota, CPU_COUNT(&Set)));
 }
 
-void run(const Share &Work, int Helpers) {
+void run(const std::function<void()> &Lead, const Share &Help, int Helpers) {
   auto &All = immortal<Crew>();
-  Job Mine = {Work, affinity(), Helpers};
+  Job Mine = {Help, affinity(), Helpers};
   std::unique_lock Lock(All.Mutex);
   // Without more threads the job only takes longer.
   bestEffort([&] {
@@ -98,14 +101,14 @@ void run(const Share &Work, int Helpers) {
   const auto Entry = All.Jobs.insert(All.Jobs.end(), &Mine);
   ++All.Arrivals;
   Lock.unlock();
-  All.Posted.notify_all();
+  All.Posted.notify_one();
 
-  Work([] { return false; });
+  Lead();
 
   Lock.lock();
   All.Jobs.erase(Entry);
   Lock.unlock();
-  // Each helper has at most its last pieces left: too short a wait to sleep.
+  // Each helper has at most one piece left: too short a wait to sleep.
   while (Mine.Helping > 0)
     std::this_thread::yield();
 }

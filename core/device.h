@@ -52,7 +52,7 @@ public:
   PlatformState &Platform;
   const int Index;
   Pool Memory;
-  StagingLanes Lanes;
+  StagingRings Rings;
 
   /// What the application's own CUDA runtime has loaded, by address.
   struct {

@@ -231,7 +231,7 @@ Status Platform::trimMemory(int Device) noexcept {
   return guarded("trimMemory", [&]() -> Status {
     ACXXEL_TRY_VALUE(Where, State->device(Device));
     ACXXEL_TRY(Where->Memory.trim(true));
-    Where->Lanes.clear();
+    Where->Rings.clear();
     return State->Pinned.trim(true);
   });
 }

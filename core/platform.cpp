@@ -103,7 +103,7 @@ void PlatformState::releaseIdle() {
     return;
   for (Device *Each : openDevices()) {
     pollFor(std::chrono::milliseconds(1), [Each] { return Each->tidy(); });
-    Each->Lanes.clear();
+    Each->Rings.clear();
     static_cast<void>(Each->Memory.trim(false));
   }
   static_cast<void>(Pinned.trim(false));

@@ -65,7 +65,9 @@ private:
 
   Block *popIdle(std::size_t Bytes) noexcept {
     const std::lock_guard Guard(Lock);
-    return Idle.pop(Bytes);
+    Block *Found = Idle.pop(Bytes);
+    Cached -= Found ? Found->Size : 0;
+    return Found;
   }
 
   Expected<Block *> takeSlowly(std::size_t Bytes);

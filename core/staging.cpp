@@ -2,15 +2,15 @@
 
 #include "core/crew.h"
 #include "core/entry.h"
+#include "core/host_copy.h"
 #include "core/platform.h"
 
-#include <algorithm>
-#include <cstring>
-#include <optional>
+#include <sys/mman.h>
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <thread>
 
 namespace acxxel::core {
 
@@ -25,175 +25,182 @@ constexpr std::size_t KiB = 1024;
 constexpr std::size_t MiB = KiB * KiB;
 
 #define SmallestStaged tune("T_MIN", 2 * MiB)
-#define SmallestChunk tune("T_SMALL", 256 * KiB)
-constexpr std::size_t LargestChunk = 4 * MiB;
-#define MaxThreads tune("T_THREADS", 8)
-constexpr std::size_t MaxLanes = 32;
+#define MaxThreads int(tune("T_THREADS", 12))
 
-/// Pinning a lane takes about as long as the driver needs to copy this much,
+/// What one thread copies at a time. The counts below are of these.
+constexpr std::size_t PieceBytes = 128 * KiB;
+constexpr std::size_t RingPieces = 128;
+constexpr std::size_t MaxMovesInFlight = 4;
+
+constexpr std::size_t RingBytes = RingPieces * PieceBytes;
+constexpr std::size_t MaxRings = 8;
+
+/// Pinning a ring takes about as long as the driver needs to copy this much,
 /// so a program that copies little never pays for one.
-constexpr std::size_t TrafficPerLane = 16 * MiB;
+constexpr std::size_t TrafficPerRing = 32 * MiB;
 
-/// A copy that bypasses the cache: it need not read the destination first, and
-/// leaves no dirty lines for the device to wait on.
-void copyStreaming(void *To, const void *From, std::size_t Bytes) noexcept {
-  auto *Out = static_cast<char *>(To);
-  const auto *In = static_cast<const char *>(From);
-#ifdef __SSE2__
-  constexpr std::size_t Line = 64;
-  std::size_t Done =
-      std::min(Bytes, -reinterpret_cast<std::uintptr_t>(To) % Line);
-  std::memcpy(Out, In, Done);
-  for (; Done + Line <= Bytes; Done += Line)
-    for (std::size_t At = Done; At < Done + Line; At += sizeof(__m128i))
-      _mm_stream_si128(
-          reinterpret_cast<__m128i *>(Out + At),
-          _mm_loadu_si128(reinterpret_cast<const __m128i *>(In + At)));
-  _mm_sfence();
-  std::memcpy(Out + Done, In + Done, Bytes - Done);
-#else
-  std::memcpy(Out, In, Bytes);
-#endif
-}
+} // namespace
 
-class StagedCopy {
-public:
-  StagedCopy(Device &Owner, backend::Queue &Target, const Transfer &Copy,
-             std::size_t Threads) noexcept
-      : Where(Owner), Queue(Target), Whole(Copy),
-        Chunk(std::clamp((Copy.Bytes / (tune("T_DIV", 4) * Threads)) &
-                             ~(4 * KiB - 1),
-                         SmallestChunk, tune("T_LARGE", 2 * MiB))),
-        NT(tune("T_NT", 1)), Own(tune("T_OWNQ", 0)) {}
-
-  std::size_t chunks() const noexcept { return (Whole.Bytes - 1) / Chunk + 1; }
-
-  bool work(const crew::Recalled &Leave) noexcept {
-    if (Claimed >= Whole.Bytes)
-      return false;
-    std::unique_ptr<Lane> Mine = Where.Lanes.acquire(Where);
-    if (!Mine)
-      return false;
-    const Status Result = attempt([&] {
-      return Whole.ToDevice ? upload(*Mine, Leave) : download(*Mine, Leave);
-    });
-    if (Result.isError()) {
-      Claimed = Whole.Bytes;
-      // The driver may still be using the lane.
-      static_cast<void>(attempt([&] { return Queue.sync(); }));
-      const std::lock_guard Lock(Mutex);
-      Failure = Result;
-    }
-    Where.Lanes.release(std::move(Mine));
-    return Claimed < Whole.Bytes;
-  }
-
-  /// Leaves to the driver whatever found no lane.
-  Status finish() {
-    if (Failure.isError() || Claimed >= Whole.Bytes)
-      return Failure;
-    return issue(Queue, Whole.slice(Claimed, Whole.Bytes - Claimed));
-  }
-
-private:
-  std::optional<Transfer> claim(const crew::Recalled &Leave) noexcept {
-    if (Leave())
-      return std::nullopt;
-    const std::size_t Offset = Claimed.fetch_add(Chunk);
-    if (Offset >= Whole.Bytes)
-      return std::nullopt;
-    return Whole.slice(Offset, std::min(Chunk, Whole.Bytes - Offset));
-  }
-
-  static void *chunkOf(Lane &Mine, unsigned Half) noexcept {
-    return advance(Mine.Chunks->Data, Half * LargestChunk);
-  }
-
-  Status move(Lane &Mine, unsigned Half, Transfer Piece) {
-    Piece.Host = chunkOf(Mine, Half);
-    backend::Queue &Q = Own ? *Mine.Q : Queue;
-    ACXXEL_TRY(issue(Q, Piece));
-    return Q.record(*Mine.Moved[Half]);
-  }
-  void cp(void *To, const void *From, std::size_t Bytes) {
-    if (NT)
-      copyStreaming(To, From, Bytes);
-    else
-      std::memcpy(To, From, Bytes);
-  }
-
-  Status upload(Lane &Mine, const crew::Recalled &Leave) {
-    for (unsigned Half = 0; const auto Piece = claim(Leave); Half ^= 1) {
-      ACXXEL_TRY(Mine.Moved[Half]->wait());
-      cp(chunkOf(Mine, Half), Piece->Host, Piece->Bytes);
-      ACXXEL_TRY(move(Mine, Half, *Piece));
-    }
-    ACXXEL_TRY(Mine.Moved[0]->wait());
-    return Mine.Moved[1]->wait();
-  }
-
-  Status download(Lane &Mine, const crew::Recalled &Leave) {
-    std::optional<Transfer> Arriving;
-    for (unsigned Half = 0;; Half ^= 1) {
-      const std::optional<Transfer> Next = claim(Leave);
-      if (Next)
-        ACXXEL_TRY(move(Mine, Half, *Next));
-      if (Arriving) {
-        ACXXEL_TRY(Mine.Moved[Half ^ 1]->wait());
-        cp(Arriving->Host, chunkOf(Mine, Half ^ 1), Arriving->Bytes);
-      }
-      if (!Next)
-        return {};
-      Arriving = Next;
-    }
-  }
-
-  Device &Where;
-  backend::Queue &Queue;
-  const Transfer Whole;
-  const std::size_t Chunk;
-  bool NT, Own;
-  std::atomic<std::size_t> Claimed = 0;
-  std::mutex Mutex;
-  Status Failure;
+struct Ring {
+  std::unique_ptr<void, void (*)(void *)> Memory = {nullptr, std::free};
+  std::unique_ptr<backend::Pin> Pinned;
+  std::array<std::unique_ptr<backend::Marker>, MaxMovesInFlight> Markers;
 };
 
-Expected<std::unique_ptr<Lane>> makeLane(Device &Where) {
-  auto Made = std::make_unique<Lane>();
-  ACXXEL_TRY_VALUE(Chunks, Where.Platform.Driver->allocatePinned(
-                               Where.Driver, 2 * LargestChunk));
-  Made->Chunks = std::move(Chunks);
-  Made->Q = Where.Driver.createQueue().takeValue();
-  for (std::unique_ptr<backend::Marker> &Moved : Made->Moved) {
+namespace {
+
+/// Any thread copies pieces between the caller's memory and the ring. Only the
+/// caller talks to the driver, which moves runs of pieces: threads that share a
+/// driver spend their time on its lock.
+class StagedCopy {
+public:
+  StagedCopy(Ring &Through, backend::Queue &Target,
+             const Transfer &Copy) noexcept
+      : Buffer(Through), Queue(Target), Whole(Copy),
+        Pieces((Copy.Bytes - 1) / PieceBytes + 1),
+        Allowed(Copy.ToDevice ? RingPieces : 0) {}
+
+  Status lead() {
+    while (Moved < Pieces || Copied < Pieces) {
+      while (Copied < Pieces && Finished[Copied % RingPieces] == Copied + 1)
+        ++Copied;
+      ACXXEL_TRY(startMoves());
+      ACXXEL_TRY(finishMoves());
+      if (Whole.ToDevice && Issued == Pieces)
+        break;
+      copyPiece();
+    }
+    return {};
+  }
+
+  bool help(const crew::Recalled &Leave) noexcept {
+    while (Claimed < Pieces) {
+      if (Leave())
+        return true;
+      if (!copyPiece())
+        std::this_thread::yield();
+    }
+    return false;
+  }
+
+  /// Sends the helpers away.
+  void stop() noexcept { Claimed = Pieces; }
+
+private:
+  /// A run of pieces, with Host in the caller's memory.
+  Transfer run(std::size_t First, std::size_t Count) const noexcept {
+    const std::size_t Offset = First * PieceBytes;
+    return Whole.slice(Offset,
+                       std::min(Count * PieceBytes, Whole.Bytes - Offset));
+  }
+
+  void *slot(std::size_t Piece) const noexcept {
+    return advance(Buffer.Memory.get(), Piece % RingPieces * PieceBytes);
+  }
+
+  bool copyPiece() noexcept {
+    std::size_t Piece = Claimed;
+    do {
+      if (Piece >= std::min(Pieces, Allowed.load()))
+        return false;
+    } while (!Claimed.compare_exchange_weak(Piece, Piece + 1));
+    const Transfer Part = run(Piece, 1);
+    if (Whole.ToDevice)
+      copyStreaming(slot(Piece), Part.Host, Part.Bytes, Mode);
+    else
+      copyStreaming(Part.Host, slot(Piece), Part.Bytes, Mode);
+    Finished[Piece % RingPieces] = Piece + 1;
+    return true;
+  }
+
+  Status startMoves() {
+    while (Issued < Pieces && Started - Ended < MaxMovesInFlight) {
+      // Short runs at both ends of a copy let the two stages overlap.
+      const std::size_t Wanted =
+          std::min({std::clamp(std::min(Issued, (Pieces - Issued) / 2),
+                               Shortest, Longest),
+                    Pieces - Issued, RingPieces - Issued % RingPieces});
+      if (Issued + Wanted > Copied + (Whole.ToDevice ? 0 : RingPieces))
+        break;
+      Transfer Move = run(Issued, Wanted);
+      Move.Host = slot(Issued);
+      ACXXEL_TRY(issue(Queue, Move));
+      ACXXEL_TRY(Queue.record(*Buffer.Markers[Started % MaxMovesInFlight]));
+      Issued += Wanted;
+      MoveEnds[Started++ % MaxMovesInFlight] = Issued;
+    }
+    return {};
+  }
+
+  Status finishMoves() {
+    for (; Ended < Started; ++Ended) {
+      ACXXEL_TRY_VALUE(Done,
+                       Buffer.Markers[Ended % MaxMovesInFlight]->isDone());
+      if (!Done)
+        break;
+      Moved = MoveEnds[Ended % MaxMovesInFlight];
+      Allowed = Moved + (Whole.ToDevice ? RingPieces : 0);
+    }
+    return {};
+  }
+
+  Ring &Buffer;
+  backend::Queue &Queue;
+  const Transfer Whole;
+  const std::size_t Pieces;
+  int Mode = int(tune("T_NT", 2));
+  std::size_t Shortest = tune("T_SHORT", 4), Longest = tune("T_LONG", 32);
+
+  // The caller's own. Each counts an unbroken run from the start.
+  std::size_t Copied = 0;  ///< Pieces that the host has copied.
+  std::size_t Issued = 0;  ///< Pieces that the driver has been given.
+  std::size_t Moved = 0;   ///< Pieces that the driver has moved.
+  std::size_t Started = 0; ///< Moves.
+  std::size_t Ended = 0;   ///< Moves.
+  std::array<std::size_t, MaxMovesInFlight> MoveEnds = {};
+
+  alignas(64) std::atomic<std::size_t> Claimed = 0;
+  std::atomic<std::size_t> Allowed; ///< The host may copy the pieces before it.
+  /// For each slot, one more than the last piece that was copied there.
+  alignas(64) std::array<std::atomic<std::size_t>, RingPieces> Finished = {};
+};
+
+Expected<std::shared_ptr<Ring>> makeRing(Device &Where) {
+  auto Made = std::make_shared<Ring>();
+  // Huge pages pin several times faster than the driver's own allocation.
+  Made->Memory.reset(std::aligned_alloc(2 * MiB, RingBytes));
+  if (!Made->Memory)
+    throw std::bad_alloc();
+  madvise(Made->Memory.get(), RingBytes, MADV_HUGEPAGE);
+  ACXXEL_TRY_VALUE(Pinned, Where.Platform.Driver->registerHost(
+                               Where.Driver, Made->Memory.get(), RingBytes));
+  Made->Pinned = std::move(Pinned);
+  for (std::unique_ptr<backend::Marker> &Slot : Made->Markers) {
     ACXXEL_TRY_VALUE(Point, Where.Driver.createMarker(false));
-    Moved = std::move(Point);
+    Slot = std::move(Point);
   }
   return Made;
 }
 
 } // namespace
 
-bool StagingLanes::earn(std::size_t Bytes) noexcept {
-  const std::lock_guard Lock(Mutex);
-  Traffic += Bytes;
-  return Traffic >= 2 * TrafficPerLane;
-}
-
-std::unique_ptr<Lane> StagingLanes::acquire(Device &Where) noexcept {
-  std::unique_ptr<Lane> Found;
+std::shared_ptr<Ring> StagingRings::acquire(Device &Where, std::size_t Bytes) {
+  std::shared_ptr<Ring> Found;
   std::unique_lock Lock(Mutex);
   if (!Idle.empty()) {
     Found = std::move(Idle.back());
     Idle.pop_back();
     return Found;
   }
-  if (Made >= std::min(MaxLanes, Traffic / TrafficPerLane) ||
-      !bestEffort([&] { Idle.reserve(MaxLanes); }))
+  Traffic += Bytes;
+  if (Traffic < TrafficPerRing || Made == MaxRings)
     return Found;
+  Idle.reserve(MaxRings);
+  Traffic = 0;
   ++Made;
   Lock.unlock();
   bestEffort([&] {
-    if (auto Fresh = makeLane(Where); !Fresh.isError())
+    if (auto Fresh = makeRing(Where); !Fresh.isError())
       Found = Fresh.takeValue();
   });
   Lock.lock();
@@ -201,12 +208,12 @@ std::unique_ptr<Lane> StagingLanes::acquire(Device &Where) noexcept {
   return Found;
 }
 
-void StagingLanes::release(std::unique_ptr<Lane> Used) noexcept {
+void StagingRings::release(std::shared_ptr<Ring> Used) noexcept {
   const std::lock_guard Lock(Mutex);
   Idle.push_back(std::move(Used));
 }
 
-void StagingLanes::clear() noexcept {
+void StagingRings::clear() noexcept {
   const std::lock_guard Lock(Mutex);
   Made -= Idle.size();
   Idle.clear();
@@ -215,19 +222,35 @@ void StagingLanes::clear() noexcept {
 bool paysToStage(Device &Where, const Transfer &Whole) {
   return Whole.Bytes >= 256 * KiB && Whole.Bytes >= SmallestStaged &&
          !Where.Driver.Info.SharesHostMemory && crew::usableCPUs() > 1 &&
-         !isPinnedElsewhere(Where, Whole.Host, Whole.Bytes) &&
-         Where.Lanes.earn(Whole.Bytes);
+         !isPinnedElsewhere(Where, Whole.Host, Whole.Bytes);
 }
 
 Status stage(Device &Where, backend::Queue &Queue, const Transfer &Whole) {
-  // Helpers must not sit waiting for this stream while other copies need them.
+  // Helpers must not spin on this stream's earlier work, nor read the host's
+  // memory before that work has written it.
   ACXXEL_TRY(Queue.sync());
-  const std::size_t Threads =
-      std::min(MaxThreads, static_cast<std::size_t>(crew::usableCPUs()));
-  StagedCopy Copy(Where, Queue, Whole, Threads);
-  crew::run([&](const crew::Recalled &Leave) { return Copy.work(Leave); },
-            static_cast<int>(std::min(Threads, Copy.chunks()) - 1));
-  return Copy.finish();
+  std::shared_ptr<Ring> Through = Where.Rings.acquire(Where, Whole.Bytes);
+  if (!Through)
+    return issue(Queue, Whole);
+
+  const int Threads = static_cast<int>(std::min<std::size_t>(
+      static_cast<std::size_t>(std::min(MaxThreads, crew::usableCPUs())),
+      Whole.Bytes / (2 * PieceBytes)));
+  StagedCopy Copy(*Through, Queue, Whole);
+  Status Result;
+  const auto Lead = [&] {
+    Result = attempt([&] { return Copy.lead(); });
+    Copy.stop();
+  };
+  if (!bestEffort([&] {
+        crew::run(
+            Lead, [&](const crew::Recalled &Leave) { return Copy.help(Leave); },
+            Threads - 1);
+      }))
+    Lead();
+  const Status Synced = attempt([&] { return Queue.sync(); });
+  Where.Rings.release(std::move(Through));
+  return Result.isError() ? Result : Synced;
 }
 
 } // namespace acxxel::core

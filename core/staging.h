@@ -1,11 +1,10 @@
-// Large copies of pageable memory, through pinned chunks and a few threads.
+// Large copies of pageable memory, through a pinned ring and a few threads.
 
 #ifndef ACXXEL_CORE_STAGING_H
 #define ACXXEL_CORE_STAGING_H
 
 #include "core/block.h"
 
-#include <atomic>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -33,27 +32,21 @@ inline Status issue(backend::Queue &Queue, const Transfer &Piece) {
                         : Queue.read(Piece.Host, Piece.Memory, Piece.Bytes);
 }
 
-/// What one thread copies through: one chunk is filled while the other moves.
-struct Lane {
-  std::unique_ptr<backend::Pin> Chunks;
-  std::unique_ptr<backend::Marker> Moved[2];
-  std::unique_ptr<backend::Queue> Q;
-};
+struct Ring;
 
-/// A device's idle lanes.
-class StagingLanes {
+/// A device's idle rings of pinned memory; each copy in progress has its own.
+class StagingRings {
 public:
-  /// Counts a copy towards new lanes. Whether there is, or may be, any lane.
-  bool earn(std::size_t Bytes) noexcept;
-  /// Null if none is idle and no more has been earned, or can be made.
-  std::unique_ptr<Lane> acquire(Device &Where) noexcept;
-  void release(std::unique_ptr<Lane> Used) noexcept;
-  /// Frees the idle lanes.
+  /// Counts \p Bytes towards a new ring. Null if none is idle and no more has
+  /// been earned, or can be made.
+  std::shared_ptr<Ring> acquire(Device &Where, std::size_t Bytes);
+  void release(std::shared_ptr<Ring> Used) noexcept;
+  /// Frees the idle rings.
   void clear() noexcept;
 
 private:
   std::mutex Mutex;
-  std::vector<std::unique_ptr<Lane>> Idle;
+  std::vector<std::shared_ptr<Ring>> Idle;
   std::size_t Made = 0;
   std::size_t Traffic = 0;
 };

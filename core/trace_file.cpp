@@ -22,7 +22,9 @@ std::string thousandths(std::int64_t Value) {
   return concat(Value / 1000, ".", concat(1000 + Value % 1000).substr(1));
 }
 
-void appendEscaped(std::string &Text, char16_t Unit) {
+constexpr char32_t Replacement = 0xFFFD;
+
+void appendUnit(std::string &Text, char32_t Unit) {
   if (Unit >= ' ' && Unit < 0x7F && Unit != '"' && Unit != '\\') {
     Text += static_cast<char>(Unit);
     return;
@@ -30,6 +32,15 @@ void appendEscaped(std::string &Text, char16_t Unit) {
   Text += "\\u";
   for (int Shift = 12; Shift >= 0; Shift -= 4)
     Text += "0123456789abcdef"[Unit >> Shift & 15];
+}
+
+void appendEscaped(std::string &Text, char32_t Point) {
+  if (Point > 0xFFFF) {
+    appendUnit(Text, 0xD7C0 + (Point >> 10));
+    appendUnit(Text, 0xDC00 + (Point & 0x3FF));
+  } else {
+    appendUnit(Text, Point >> 11 == 0xD800 >> 11 ? Replacement : Point);
+  }
 }
 
 void warnOfFile(const std::string &What) {
@@ -47,20 +58,20 @@ std::int64_t now() noexcept {
 
 std::string quoteJSON(std::string_view Text) {
   const auto &UTF8 =
-      std::use_facet<std::codecvt<char16_t, char, std::mbstate_t>>(
+      std::use_facet<std::codecvt<char32_t, char, std::mbstate_t>>(
           std::locale::classic());
   std::string Quoted = "\"";
-  std::u16string Units(Text.size(), 0);
+  std::u32string Units(Text.size(), 0);
   const char *const End = Text.data() + Text.size();
   for (const char *Next = Text.data(); Next != End;) {
     std::mbstate_t State = {};
-    char16_t *Last = nullptr;
+    char32_t *Last = nullptr;
     UTF8.in(State, Next, End, Next, Units.data(), Units.data() + Units.size(),
             Last);
-    for (const char16_t *Unit = Units.data(); Unit != Last; ++Unit)
+    for (const char32_t *Unit = Units.data(); Unit != Last; ++Unit)
       appendEscaped(Quoted, *Unit);
     if (Next != End) {
-      appendEscaped(Quoted, u'\uFFFD');
+      appendEscaped(Quoted, Replacement);
       ++Next;
     }
   }

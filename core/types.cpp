@@ -56,9 +56,6 @@ bool elementsMatch(TypeCode Declared, TypeCode Given) noexcept {
 bool valueMatches(const backend::Parameter &Declared, TypeCode Given) noexcept {
   if (Declared.Size != 0 && Declared.Size != Given.Size)
     return false;
-  // An unresolved name may be a typedef or an enumeration.
-  if (Declared.Type.Kind == TypeKind::Record && isScalar(Given))
-    return sizeMatches(Declared.Type, Given.Size);
   return (Declared.Type.Lanes == 1 || !isScalar(Given)) &&
          elementsMatch(Declared.Type, Given);
 }

@@ -132,6 +132,19 @@ private:
   bool Pushed;
 };
 
+/// For calls that another thread's stream capture would otherwise forbid, and
+/// be broken by.
+class RelaxedCapture {
+public:
+  RelaxedCapture() noexcept { CU.ThreadExchangeStreamCaptureMode(&Mode); }
+  RelaxedCapture(const RelaxedCapture &) = delete;
+  RelaxedCapture &operator=(const RelaxedCapture &) = delete;
+  ~RelaxedCapture() { CU.ThreadExchangeStreamCaptureMode(&Mode); }
+
+private:
+  CUstreamCaptureMode Mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+};
+
 } // namespace acxxel::drivers
 
 #endif

@@ -11,7 +11,9 @@
 
 #include <cstddef>
 #include <cstring>
+#include <memory>
 #include <string>
+#include <type_traits>
 
 // OpenCL 1.2. X(name without "cl")
 #define ACXXEL_OPENCL_REQUIRED(X)                                              \
@@ -75,6 +77,18 @@ extern OpenCLDriver CL;
 
 /// Opens the ICD loader. Call it once.
 Status openOpenCL();
+
+struct Releaser {
+  void operator()(cl_event Event) const noexcept { CL.ReleaseEvent(Event); }
+  void operator()(cl_command_queue Queue) const noexcept {
+    CL.ReleaseCommandQueue(Queue);
+  }
+  void operator()(cl_mem Buffer) const noexcept { CL.ReleaseMemObject(Buffer); }
+};
+
+/// One reference to an OpenCL object.
+template <typename Handle>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Releaser>;
 
 Status describeOpenCLError(cl_int Result, const char *Call);
 

@@ -1,0 +1,68 @@
+#include "backends/opencl_marker.h"
+
+namespace acxxel::opencl {
+
+using drivers::checkCL;
+using drivers::CL;
+
+Status waitForEvent(cl_event Event) {
+  return checkCL(CL.WaitForEvents(1, &Event), "clWaitForEvents");
+}
+
+Status Marker::record(const SharedQueue &Queue) {
+  cl_event Recorded = nullptr;
+  ACXXEL_TRY(
+      checkCL(CL.EnqueueMarkerWithWaitList(Queue.get(), 0, nullptr, &Recorded),
+              "clEnqueueMarkerWithWaitList"));
+  Owned<cl_event> Other(Recorded);
+  const std::lock_guard Lock(Mutex);
+  Event.swap(Other);
+  if (Source != Queue)
+    Source = Queue;
+  Flushed = false;
+  return {};
+}
+
+Owned<cl_event> Marker::current() {
+  const std::lock_guard Lock(Mutex);
+  if (!std::exchange(Flushed, true))
+    CL.Flush(Source.get());
+  if (Event)
+    CL.RetainEvent(Event.get());
+  return Owned<cl_event>(Event.get());
+}
+
+Expected<bool> Marker::isDone() {
+  const Owned<cl_event> Now = current();
+  cl_int State = CL_COMPLETE;
+  if (Now)
+    ACXXEL_TRY(
+        checkCL(CL.GetEventInfo(Now.get(), CL_EVENT_COMMAND_EXECUTION_STATUS,
+                                sizeof(State), &State, nullptr),
+                "clGetEventInfo"));
+  if (State < 0)
+    return checkCL(State, "the stream's work");
+  return State == CL_COMPLETE;
+}
+
+Status Marker::wait() {
+  const Owned<cl_event> Now = current();
+  return Now ? waitForEvent(Now.get()) : Status();
+}
+
+Expected<double> Marker::getSecondsSince(backend::Marker &Earlier) {
+  ACXXEL_TRY_VALUE(Start, of(Earlier).nanoseconds());
+  ACXXEL_TRY_VALUE(End, nanoseconds());
+  return static_cast<double>(static_cast<cl_long>(End - Start)) * 1e-9;
+}
+
+Expected<cl_ulong> Marker::nanoseconds() {
+  cl_ulong Time = 0;
+  ACXXEL_TRY(checkCL(CL.GetEventProfilingInfo(current().get(),
+                                              CL_PROFILING_COMMAND_END,
+                                              sizeof(Time), &Time, nullptr),
+                     "clGetEventProfilingInfo"));
+  return Time;
+}
+
+} // namespace acxxel::opencl

@@ -1,0 +1,53 @@
+// OpenCL events.
+
+#ifndef ACXXEL_BACKENDS_OPENCL_MARKER_H
+#define ACXXEL_BACKENDS_OPENCL_MARKER_H
+
+#include "drivers/opencl_driver.h"
+
+#include <acxxel/backend.h>
+
+#include <memory>
+#include <mutex>
+
+namespace acxxel::opencl {
+
+using drivers::Owned;
+using SharedQueue = std::shared_ptr<std::remove_pointer_t<cl_command_queue>>;
+
+/// Waits for an event; an error if its command failed.
+Status waitForEvent(cl_event Event);
+
+/// An OpenCL event marks one command, so each recording replaces it.
+class Marker final : public backend::Marker {
+public:
+  explicit Marker(bool KeepsTime) noexcept : Timed(KeepsTime) {}
+
+  static Marker &of(backend::Marker &Point) noexcept {
+    return static_cast<Marker &>(Point);
+  }
+
+  Status record(const SharedQueue &Queue);
+
+  /// The event as it is now, flushed so that it will complete; null if there
+  /// has been none.
+  Owned<cl_event> current();
+
+  Expected<bool> isDone() override;
+  Status wait() override;
+  Expected<double> getSecondsSince(backend::Marker &Earlier) override;
+
+  const bool Timed;
+
+private:
+  Expected<cl_ulong> nanoseconds();
+
+  std::mutex Mutex;
+  Owned<cl_event> Event;
+  SharedQueue Source;
+  bool Flushed = true;
+};
+
+} // namespace acxxel::opencl
+
+#endif

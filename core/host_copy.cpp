@@ -1,0 +1,54 @@
+#include "core/host_copy.h"
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <immintrin.h>
+namespace acxxel::core {
+namespace {
+template <std::size_t W>
+__attribute__((target("avx2"))) std::size_t avx2(char *Out, const char *In,
+                                                 std::size_t Bytes) {
+  std::size_t Done = 0;
+  for (; Done + W * 4096 <= Bytes; Done += W * 4096)
+    for (std::size_t L = 0; L < 4096; L += 64)
+      for (std::size_t P = 0; P < W; ++P) {
+        std::size_t At = Done + P * 4096 + L;
+        __m256i A = _mm256_loadu_si256(
+                    reinterpret_cast<const __m256i *>(In + At)),
+                B = _mm256_loadu_si256(
+                    reinterpret_cast<const __m256i *>(In + At + 32));
+        _mm256_stream_si256(reinterpret_cast<__m256i *>(Out + At), A);
+        _mm256_stream_si256(reinterpret_cast<__m256i *>(Out + At + 32), B);
+      }
+  return Done;
+}
+template <std::size_t W>
+__attribute__((target("avx512f"))) std::size_t avx512(char *Out, const char *In,
+                                                      std::size_t Bytes) {
+  std::size_t Done = 0;
+  for (; Done + W * 4096 <= Bytes; Done += W * 4096)
+    for (std::size_t L = 0; L < 4096; L += 64)
+      for (std::size_t P = 0; P < W; ++P) {
+        std::size_t At = Done + P * 4096 + L;
+        _mm512_stream_si512(reinterpret_cast<__m512i *>(Out + At),
+                            _mm512_loadu_si512(In + At));
+      }
+  return Done;
+}
+} // namespace
+void copyStreaming(void *To, const void *From, std::size_t Bytes,
+                   int Mode) noexcept {
+  auto *Out = static_cast<char *>(To);
+  const auto *In = static_cast<const char *>(From);
+  std::size_t Done =
+      std::min(Bytes, -reinterpret_cast<std::uintptr_t>(To) % 64);
+  std::memcpy(Out, In, Done);
+  if (Mode)
+    Done += (Mode == 1   ? avx2<1>
+             : Mode == 2 ? avx2<4>
+             : Mode == 3 ? avx512<1>
+                         : avx512<4>)(Out + Done, In + Done, Bytes - Done);
+  _mm_sfence();
+  std::memcpy(Out + Done, In + Done, Bytes - Done);
+}
+} // namespace acxxel::core
