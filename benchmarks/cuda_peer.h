@@ -36,7 +36,8 @@ private:
 
 /// The graph of what \p Enqueue puts into \p Stream.
 template <typename Work>
-std::shared_ptr<CUgraphExec_st> capture(cudaStream_t Stream, Work Enqueue) {
+std::shared_ptr<CUgraphExec_st> capture(cudaStream_t Stream,
+                                        const Work &Enqueue) {
   cudaGraph_t Graph = nullptr;
   CHECK(cudaStreamBeginCapture(Stream, cudaStreamCaptureModeThreadLocal));
   Enqueue();

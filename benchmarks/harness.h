@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <functional>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace bench {
@@ -40,7 +41,7 @@ template <typename Work> double secondsOf(Work &&Run) {
 /// Times \p Count calls; then calls \p Settle, outside the timing.
 template <typename Work, typename After = void (*)()>
 Sample batch(int Count, Work Run, After Settle = [] {}) {
-  return [=]() mutable {
+  return [Count, Run = std::move(Run), Settle]() mutable {
     const double Seconds = secondsOf([&] {
       for (int I = 0; I < Count; ++I)
         Run();
@@ -53,7 +54,7 @@ Sample batch(int Count, Work Run, After Settle = [] {}) {
 /// Times \p Count calls and then \p Finish, which waits for their work.
 template <typename Work, typename After>
 Sample finishedBatch(int Count, Work Run, After Finish) {
-  return [Calls = batch(Count, Run, Finish), Count] {
+  return [Calls = batch(Count, std::move(Run), Finish), Count] {
     return secondsOf(Calls) / Count;
   };
 }
