@@ -120,7 +120,7 @@ public:
     }
   }
 
-  std::string Text = KeepArgumentInfo;
+  std::string Text;
 
 private:
   using Directory = std::unique_ptr<DIR, int (*)(DIR *)>;
@@ -155,9 +155,7 @@ public:
   Created<backend::Module>
   compile(const backend::CompileRequest &Request) override {
     const BuildOptions Options(Request);
-    ACXXEL_TRY_VALUE(Made,
-                     build(Request.Source, Request.FileName, Options.Text));
-    ACXXEL_TRY(Made->listKernels());
+    ACXXEL_TRY_VALUE(Made, buildAndDescribe(Request, Options.Text));
     // A pointer to an incomplete type fails the probe; a value cannot.
     for (const bool Pointees : {true, false}) {
       const auto Types = findUnknownTypes(Made->Kernels, Pointees);
@@ -201,6 +199,36 @@ private:
     ACXXEL_TRY(checkCL(Result, "clCreateProgramWithSource"));
     ACXXEL_TRY(Made->build(FileName, Options));
     return Made;
+  }
+
+  Created<Module> buildAndDescribe(const backend::CompileRequest &Request,
+                                   const std::string &Options) const {
+    const auto Build = [&](const std::string &Prelude,
+                           const char *More) -> Created<Module> {
+      ACXXEL_TRY_VALUE(Made, build(Prelude + Request.Source, Request.FileName,
+                                   More + Options));
+      ACXXEL_TRY(Made->listKernels());
+      return std::move(Made);
+    };
+    Created<Module> Described = Build("", KeepArgumentInfo);
+    if (Described.getError().getMessage().find("ptxas") == std::string::npos)
+      return Described;
+
+    // NVIDIA's assembler fails on the argument info of a kernel that has no
+    // parameters. A twin in which such kernels have one describes the others.
+    ACXXEL_TRY_VALUE(Made, Build("", ""));
+    std::string Padding;
+    for (const Signature &Kernel : Made->Kernels)
+      if (Kernel.Parameters.empty())
+        Padding += "#define " + Kernel.Name + "(acxxel_none) " + Kernel.Name +
+                   "(int acxxel_unused)\n";
+    if (const Created<Module> Twin = Build(Padding, KeepArgumentInfo);
+        !Twin.isError())
+      for (Signature &Kernel : Made->Kernels)
+        for (const Signature &Other : Twin.getValue()->Kernels)
+          if (Other.Name == Kernel.Name && !Kernel.Parameters.empty())
+            Kernel = Other;
+    return std::move(Made);
   }
 
   Status createFromIL(Module &Made) const {

@@ -4,7 +4,8 @@
 /// Every run-time compile finds this header, and so do nvcc and clang. Write
 /// the C that both languages share, with the names that docs/kernels.md lists.
 /// Each target's layer supplies the qualifiers, ids, barriers, atomics and bit
-/// operations; what follows from them is written here.
+/// operations; what follows from them is written here. Every name in them has a
+/// prefix, because a program's own macros come first and are often short.
 
 #ifndef ACXXEL_KERNEL_H
 #define ACXXEL_KERNEL_H

@@ -47,38 +47,38 @@ typedef unsigned long long uint64_t;
 #define ACXXEL_SHARED_ARRAY(Type) AcxxelSharedArray<Type>
 
 /// A kernel's share of the dynamic shared memory, which acts as a pointer.
-template <typename T> struct AcxxelSharedArray {
-  unsigned Offset; ///< In bytes.
+template <typename AcxT> struct AcxxelSharedArray {
+  unsigned AcxOffset; ///< In bytes.
 
-  __device__ operator T *() const {
+  __device__ operator AcxT *() const {
     extern __shared__ __align__(16) unsigned char AcxxelSharedBytes[];
-    return reinterpret_cast<T *>(AcxxelSharedBytes + Offset);
+    return reinterpret_cast<AcxT *>(AcxxelSharedBytes + AcxOffset);
   }
-  __device__ T *operator->() const { return *this; }
+  __device__ AcxT *operator->() const { return *this; }
 };
 
 #define ACXXEL_AXIS(Vector, Axis)                                              \
   ((Axis) == 0 ? Vector.x : (Axis) == 1 ? Vector.y : Vector.z)
 
-ACXXEL_FUNCTION uint32_t acxxelLocalId(unsigned Axis) {
-  return ACXXEL_AXIS(threadIdx, Axis);
+ACXXEL_FUNCTION uint32_t acxxelLocalId(unsigned AcxAxis) {
+  return ACXXEL_AXIS(threadIdx, AcxAxis);
 }
-ACXXEL_FUNCTION uint32_t acxxelLocalSize(unsigned Axis) {
-  return ACXXEL_AXIS(blockDim, Axis);
+ACXXEL_FUNCTION uint32_t acxxelLocalSize(unsigned AcxAxis) {
+  return ACXXEL_AXIS(blockDim, AcxAxis);
 }
-ACXXEL_FUNCTION uint32_t acxxelGroupId(unsigned Axis) {
-  return ACXXEL_AXIS(blockIdx, Axis);
+ACXXEL_FUNCTION uint32_t acxxelGroupId(unsigned AcxAxis) {
+  return ACXXEL_AXIS(blockIdx, AcxAxis);
 }
-ACXXEL_FUNCTION uint32_t acxxelGroupCount(unsigned Axis) {
-  return ACXXEL_AXIS(gridDim, Axis);
+ACXXEL_FUNCTION uint32_t acxxelGroupCount(unsigned AcxAxis) {
+  return ACXXEL_AXIS(gridDim, AcxAxis);
 }
 // Stored in 32 bits, these two compile to 32-bit arithmetic.
-ACXXEL_FUNCTION size_t acxxelGlobalId(unsigned Axis) {
-  return size_t(acxxelGroupId(Axis)) * acxxelLocalSize(Axis) +
-         acxxelLocalId(Axis);
+ACXXEL_FUNCTION size_t acxxelGlobalId(unsigned AcxAxis) {
+  return size_t(acxxelGroupId(AcxAxis)) * acxxelLocalSize(AcxAxis) +
+         acxxelLocalId(AcxAxis);
 }
-ACXXEL_FUNCTION size_t acxxelGlobalSize(unsigned Axis) {
-  return size_t(acxxelGroupCount(Axis)) * acxxelLocalSize(Axis);
+ACXXEL_FUNCTION size_t acxxelGlobalSize(unsigned AcxAxis) {
+  return size_t(acxxelGroupCount(AcxAxis)) * acxxelLocalSize(AcxAxis);
 }
 
 #undef ACXXEL_AXIS
@@ -88,12 +88,13 @@ ACXXEL_FUNCTION void acxxelMemoryFence() { __threadfence(); }
 
 /// The types in which CUDA's atomics take a T: one that compares like it, and
 /// one that wraps like it.
-template <typename T, typename O = T, typename W = T> struct AcxxelAtomicAs {
-  typedef T Value;
-  typedef O Ordered;
-  typedef W Wrapping;
+template <typename AcxT, typename AcxO = AcxT, typename AcxW = AcxT>
+struct AcxxelAtomicAs {
+  typedef AcxT AcxValue;
+  typedef AcxO AcxOrdered;
+  typedef AcxW AcxWrapping;
 };
-template <typename T> struct AcxxelAtomic : AcxxelAtomicAs<T> {};
+template <typename AcxT> struct AcxxelAtomic : AcxxelAtomicAs<AcxT> {};
 template <>
 struct AcxxelAtomic<long>
     : AcxxelAtomicAs<long, long long, unsigned long long> {};
@@ -105,46 +106,48 @@ struct AcxxelAtomic<unsigned long>
     : AcxxelAtomicAs<unsigned long, unsigned long long, unsigned long long> {};
 
 #define ACXXEL_ATOMIC(Name, Native, Form)                                      \
-  template <typename T>                                                        \
-  ACXXEL_FUNCTION T Name(volatile T *Place,                                    \
-                         typename AcxxelAtomic<T>::Value Operand) {            \
-    typedef typename AcxxelAtomic<T>::Form Word;                               \
-    return T(Native(reinterpret_cast<Word *>(const_cast<T *>(Place)),          \
-                    Word(Operand)));                                           \
+  template <typename AcxT>                                                     \
+  ACXXEL_FUNCTION AcxT Name(                                                   \
+      volatile AcxT *AcxPlace,                                                 \
+      typename AcxxelAtomic<AcxT>::AcxValue AcxOperand) {                      \
+    typedef typename AcxxelAtomic<AcxT>::Form AcxWord;                         \
+    return AcxT(                                                               \
+        Native(reinterpret_cast<AcxWord *>(const_cast<AcxT *>(AcxPlace)),      \
+               AcxWord(AcxOperand)));                                          \
   }
-ACXXEL_ATOMIC(acxxelAtomicAdd, atomicAdd, Wrapping)
-ACXXEL_ATOMIC(acxxelAtomicMin, atomicMin, Ordered)
-ACXXEL_ATOMIC(acxxelAtomicMax, atomicMax, Ordered)
-ACXXEL_ATOMIC(acxxelAtomicAnd, atomicAnd, Wrapping)
-ACXXEL_ATOMIC(acxxelAtomicOr, atomicOr, Wrapping)
-ACXXEL_ATOMIC(acxxelAtomicXor, atomicXor, Wrapping)
-ACXXEL_ATOMIC(acxxelAtomicExchange, atomicExch, Wrapping)
+ACXXEL_ATOMIC(acxxelAtomicAdd, atomicAdd, AcxWrapping)
+ACXXEL_ATOMIC(acxxelAtomicMin, atomicMin, AcxOrdered)
+ACXXEL_ATOMIC(acxxelAtomicMax, atomicMax, AcxOrdered)
+ACXXEL_ATOMIC(acxxelAtomicAnd, atomicAnd, AcxWrapping)
+ACXXEL_ATOMIC(acxxelAtomicOr, atomicOr, AcxWrapping)
+ACXXEL_ATOMIC(acxxelAtomicXor, atomicXor, AcxWrapping)
+ACXXEL_ATOMIC(acxxelAtomicExchange, atomicExch, AcxWrapping)
 #undef ACXXEL_ATOMIC
 
-template <typename T>
-ACXXEL_FUNCTION
-    T acxxelAtomicCompareExchange(volatile T *Place,
-                                  typename AcxxelAtomic<T>::Value Expected,
-                                  typename AcxxelAtomic<T>::Value Desired) {
-  typedef typename AcxxelAtomic<T>::Wrapping Word;
-  return T(atomicCAS(reinterpret_cast<Word *>(const_cast<T *>(Place)),
-                     Word(Expected), Word(Desired)));
+template <typename AcxT>
+ACXXEL_FUNCTION AcxT acxxelAtomicCompareExchange(
+    volatile AcxT *AcxPlace, typename AcxxelAtomic<AcxT>::AcxValue AcxExpected,
+    typename AcxxelAtomic<AcxT>::AcxValue AcxDesired) {
+  typedef typename AcxxelAtomic<AcxT>::AcxWrapping AcxWord;
+  return AcxT(
+      atomicCAS(reinterpret_cast<AcxWord *>(const_cast<AcxT *>(AcxPlace)),
+                AcxWord(AcxExpected), AcxWord(AcxDesired)));
 }
 
-ACXXEL_FUNCTION uint32_t acxxelPopCount(uint32_t Bits) {
-  return uint32_t(__popc(Bits));
+ACXXEL_FUNCTION uint32_t acxxelPopCount(uint32_t AcxBits) {
+  return uint32_t(__popc(AcxBits));
 }
-ACXXEL_FUNCTION uint32_t acxxelLeadingZeros(uint32_t Bits) {
-  return uint32_t(__clz(int(Bits)));
+ACXXEL_FUNCTION uint32_t acxxelLeadingZeros(uint32_t AcxBits) {
+  return uint32_t(__clz(int(AcxBits)));
 }
-ACXXEL_FUNCTION uint32_t acxxelMulHigh(uint32_t A, uint32_t B) {
-  return __umulhi(A, B);
+ACXXEL_FUNCTION uint32_t acxxelMulHigh(uint32_t AcxA, uint32_t AcxB) {
+  return __umulhi(AcxA, AcxB);
 }
-ACXXEL_FUNCTION uint32_t acxxelFloatToBits(float Value) {
-  return __float_as_uint(Value);
+ACXXEL_FUNCTION uint32_t acxxelFloatToBits(float AcxValue) {
+  return __float_as_uint(AcxValue);
 }
-ACXXEL_FUNCTION float acxxelBitsToFloat(uint32_t Bits) {
-  return __uint_as_float(Bits);
+ACXXEL_FUNCTION float acxxelBitsToFloat(uint32_t AcxBits) {
+  return __uint_as_float(AcxBits);
 }
 
 #endif

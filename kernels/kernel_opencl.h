@@ -71,20 +71,20 @@
 // OpenCL adds only integers atomically; floats retry on their bits.
 #define ACXXEL_ADD(Space, Type)                                                \
   ACXXEL_FUNCTION __attribute__((overloadable)) Type acxxelAtomicAdd(          \
-      volatile Space Type *Place, Type Operand)
+      volatile Space Type *AcxPlace, Type AcxOperand)
 #define ACXXEL_ADDS(Space, Signed, Bits, Real)                                 \
-  ACXXEL_ADD(Space, Signed) { return atom_add(Place, Operand); }               \
-  ACXXEL_ADD(Space, Bits) { return atom_add(Place, Operand); }                 \
+  ACXXEL_ADD(Space, Signed) { return atom_add(AcxPlace, AcxOperand); }         \
+  ACXXEL_ADD(Space, Bits) { return atom_add(AcxPlace, AcxOperand); }           \
   ACXXEL_ADD(Space, Real) {                                                    \
-    volatile Space Bits *Word = (volatile Space Bits *)Place;                  \
-    Bits Seen = 0;                                                             \
-    Bits Assumed;                                                              \
+    volatile Space Bits *AcxWord = (volatile Space Bits *)AcxPlace;            \
+    Bits AcxSeen = 0;                                                          \
+    Bits AcxAssumed;                                                           \
     do {                                                                       \
-      Assumed = Seen;                                                          \
-      Seen = atom_cmpxchg(Word, Assumed,                                       \
-                          as_##Bits(as_##Real(Assumed) + Operand));            \
-    } while (Seen != Assumed);                                                 \
-    return as_##Real(Seen);                                                    \
+      AcxAssumed = AcxSeen;                                                    \
+      AcxSeen = atom_cmpxchg(AcxWord, AcxAssumed,                              \
+                             as_##Bits(as_##Real(AcxAssumed) + AcxOperand));   \
+    } while (AcxSeen != AcxAssumed);                                           \
+    return as_##Real(AcxSeen);                                                 \
   }
 ACXXEL_ADDS(__global, int, uint, float)
 ACXXEL_ADDS(__local, int, uint, float)
