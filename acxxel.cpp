@@ -7,6 +7,7 @@
 
 #include <strings.h>
 
+#include <map>
 #include <mutex>
 
 namespace acxxel {
@@ -33,19 +34,24 @@ public:
       return core::failure(
           StatusCode::Unavailable, "this build of Acxxel has no ", Name,
           " backend; install its headers and build with -D", Option, "=ON");
-    backend::Created<backend::Backend> Backend = Open();
-    if (Backend.isError()) {
-      if (Backend.getError().getCode() == StatusCode::Unavailable)
-        Failure = new Status(Backend.getError());
-      return Backend.getError();
-    }
-    ACXXEL_TRY_VALUE(Added, backend::addPlatform(Backend.takeValue()));
-    return Opened = Added;
+    Expected<Platform *> Added = open();
+    const StatusCode Code = Added.getError().getCode();
+    if (Code == StatusCode::Ok)
+      Opened = Added.getValue();
+    else if (Code == StatusCode::Unavailable || Code == StatusCode::NotFound)
+      Failure = new Status(Added.getError());
+    return Added;
   }
 
   const char *const Name;
 
 private:
+  Expected<Platform *> open() const {
+    ACXXEL_TRY_VALUE(Backend, Open());
+    ACXXEL_TRY_VALUE(First, core::chosenDevice(*Backend));
+    return core::addPlatform(std::move(Backend), First);
+  }
+
   const char *Option;
   Opener Open;
   std::mutex Mutex;
@@ -117,6 +123,28 @@ Expected<Platform *> getDefaultPlatform() noexcept {
     return core::failure(StatusCode::Unavailable, "no device was found. CUDA: ",
                          First.getError().getMessage(),
                          ". OpenCL: ", Second.getError().getMessage());
+  });
+}
+
+Expected<Platform *>
+wrapOpenCLContext([[maybe_unused]] void *Context) noexcept {
+  return core::guarded("wrapOpenCLContext", [&]() -> Expected<Platform *> {
+#ifdef ACXXEL_ENABLE_OPENCL
+    struct Wrapped {
+      std::mutex Mutex;
+      std::map<void *, Platform *> ByContext;
+    };
+    auto &All = core::immortal<Wrapped>();
+    const std::lock_guard Lock(All.Mutex);
+    Platform *&Known = All.ByContext[Context];
+    if (Known)
+      return Known;
+    ACXXEL_TRY_VALUE(Backend, opencl::wrap(Context));
+    ACXXEL_TRY_VALUE(Added, core::addPlatform(std::move(Backend), 0));
+    return Known = Added;
+#else
+    return OpenCL.get();
+#endif
   });
 }
 

@@ -31,6 +31,10 @@ ACXXEL_API Expected<Platform *> getPlatform(const std::string &Name) noexcept;
 /// else OpenCL.
 ACXXEL_API Expected<Platform *> getDefaultPlatform() noexcept;
 
+/// A platform of the devices of the caller's `cl_context`, which it retains.
+/// One context always gives the same platform.
+ACXXEL_API Expected<Platform *> wrapOpenCLContext(void *Context) noexcept;
+
 /// Names a stretch of this thread's time, from construction to destruction, in
 /// the `ACXXEL_TRACE` timeline and in Nsight.
 class TraceRange {

@@ -11,6 +11,7 @@
 
 #include <acxxel.h>
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -61,6 +62,23 @@ struct Location {
   std::size_t Offset; ///< In bytes.
 };
 
+/// A copy of a box of bytes. Each slice pitch is a multiple of its row pitch,
+/// and the two sides have the same pitches if they share a buffer.
+struct RegionCopy {
+  /// The source or the destination.
+  struct Side {
+    void *Host;             ///< Null if this side is on the device.
+    Location Memory;        ///< Unless this side is on the host.
+    std::size_t RowPitch;   ///< In bytes, below 2^31.
+    std::size_t SlicePitch; ///< In bytes.
+  };
+  Side To;            ///< The destination.
+  Side From;          ///< The source.
+  std::size_t Width;  ///< In bytes.
+  std::size_t Height; ///< In rows.
+  std::size_t Depth;  ///< In slices.
+};
+
 /// One parameter of a kernel.
 struct Parameter {
   /// How it is passed.
@@ -90,6 +108,8 @@ struct Function : Interface {
   KernelInfo Info;                ///< Limits and resources; no name needed.
   unsigned RequiredBlock[3] = {}; ///< The only block it takes, or zeros.
   void *Native = nullptr;         ///< The driver's handle.
+  /// Whether the application has Native, and may have set arguments on it.
+  std::atomic<bool> Exposed = false;
 };
 
 /// A loaded program.
@@ -155,6 +175,8 @@ struct Marker : Interface {
   virtual Status wait() = 0;
   /// The time between two timed markers that are done; negative if reversed.
   virtual Expected<double> getSecondsSince(Marker &Earlier) = 0;
+  /// The driver's handle.
+  virtual Expected<void *> getNative() { return unsupported("native handles"); }
 };
 
 /// Host work in a queue.
@@ -175,10 +197,10 @@ struct NativeGraph : Interface {
   virtual Status instantiate(NativeGraph *Earlier) = 0;
 };
 
+struct Device;
+
 /// Runs work in order. Nothing blocks but sync() and copies of pageable memory.
 struct Queue : Interface {
-  void *Native = nullptr; ///< The driver's handle.
-
   /// Copies from the host.
   virtual Status write(Location To, const void *From, std::size_t Bytes) = 0;
   /// Copies to the host.
@@ -191,7 +213,8 @@ struct Queue : Interface {
                       std::size_t PatternBytes) = 0;
   /// Moves \p Point to after the work so far.
   virtual Status record(Marker &Point) = 0;
-  /// Holds later work until \p Point, as it is recorded now, is done.
+  /// Holds later work until \p Point, as it is recorded now, is done. It may
+  /// be any device's.
   virtual Status wait(Marker &Point) = 0;
   /// Runs \p Call after the work so far, even if that failed, and holds later
   /// work until it returns.
@@ -199,9 +222,28 @@ struct Queue : Interface {
   /// Blocks until the work so far is done.
   virtual Status sync() = 0;
 
+  /// The driver's handle, which from now on must not change.
+  virtual Expected<void *> getNative() { return unsupported("native handles"); }
+  /// With Capabilities::QueueQueries: whether the work so far is done.
+  virtual Expected<bool> isDone() { return unsupported("queue queries"); }
+  /// With Capabilities::RegionCopies: a strided copy.
+  virtual Status copyRegion(const RegionCopy & /*Copy*/) {
+    return unsupported("strided copies");
+  }
+  /// With Capabilities::PeerCopies: a copy between two devices.
+  virtual Status copyPeer(Device & /*Target*/, Location /*To*/,
+                          Device & /*Source*/, Location /*From*/,
+                          std::size_t /*Bytes*/) {
+    return unsupported("peer copies");
+  }
   /// Launches a kernel.
   virtual Status launch(Function & /*Kernel*/, const Launch & /*Shape*/) {
     return unsupported("kernels");
+  }
+  /// A write and then a sync, for backends that have a quicker way to do both.
+  virtual Status writeNow(Location To, const void *From, std::size_t Bytes) {
+    Status Result = write(To, From, Bytes);
+    return Result.isError() ? Result : sync();
   }
   /// A read and then a sync, for backends that have a quicker way to do both.
   virtual Status readNow(void *To, Location From, std::size_t Bytes) {
@@ -228,21 +270,41 @@ struct Capabilities {
   /// Whether Device::recordFence works. Without it, a buffer whose handle the
   /// application has seen is never reused.
   bool DeviceFence = false;
+  bool QueueQueries = false; ///< Else the core polls a marker.
+  bool RegionCopies = false; ///< Else the core copies row by row.
+  bool PeerCopies = false;   ///< Else the core copies through the host.
   bool NativeGraphs = false; ///< Whether queues can capture.
   bool CUDARuntime = false;  ///< Whether the CUDA runtime shares its handles.
 };
 
+/// Device memory that does not come from Device::allocate.
+struct SpecialBuffer : Interface {
+  void *Buffer = nullptr; ///< As in a Location.
+  void *Host = nullptr;   ///< The host's address of managed memory.
+};
+
+/// For Device::wrapBuffer: an error if \p Bytes are more than there are.
+inline Status checkWrappedSize(std::size_t Bytes, std::size_t Available) {
+  return Bytes <= Available
+             ? Status()
+             : Status(StatusCode::InvalidArgument,
+                      std::to_string(Bytes) + " bytes are more than the " +
+                          std::to_string(Available) + " that the memory has");
+}
+
 /// One device, opened on its first use.
 struct Device : Interface {
-  DeviceInfo Info;  ///< All but the free memory.
-  Capabilities Can; ///< How to drive it.
+  DeviceInfo Info;               ///< All but the free memory.
+  Capabilities Can;              ///< How to drive it.
+  void *Native = nullptr;        ///< The driver's handle.
+  void *NativeContext = nullptr; ///< The driver's handle of its context.
 
   /// A new buffer. Running out is StatusCode::OutOfMemory.
   virtual Expected<void *> allocate(std::size_t Bytes) = 0;
   /// Frees a buffer or a view.
   virtual void release(void *Buffer) noexcept = 0;
   /// A new queue.
-  virtual Created<Queue> createQueue() = 0;
+  virtual Created<Queue> createQueue(const StreamOptions &Options) = 0;
   /// A new marker, which need only keep time if \p Timed.
   virtual Created<Marker> createMarker(bool Timed) = 0;
 
@@ -251,6 +313,23 @@ struct Device : Interface {
   /// The bytes that are free now.
   virtual Expected<std::size_t> getFreeMemory() {
     return unsupported("free memory queries");
+  }
+  /// Memory that the host can address too.
+  virtual Created<SpecialBuffer> allocateManaged(std::size_t /*Bytes*/) {
+    return unsupported("managed memory");
+  }
+  /// Checks and borrows the application's memory.
+  virtual Created<SpecialBuffer> wrapBuffer(void * /*Handle*/,
+                                            std::size_t /*Bytes*/) {
+    return unsupported("native handles");
+  }
+  /// Checks and borrows the application's queue.
+  virtual Created<Queue> wrapQueue(void * /*Handle*/) {
+    return unsupported("native handles");
+  }
+  /// Checks and borrows the application's event.
+  virtual Created<Marker> wrapMarker(void * /*Handle*/) {
+    return unsupported("native handles");
   }
   /// A buffer that names a part of another.
   virtual Expected<void *> createView(Location /*Start*/,
@@ -269,7 +348,7 @@ struct Device : Interface {
     return unsupported("the CUDA runtime");
   }
   /// Wraps a kernel that the application loaded.
-  virtual Created<Function> wrapFunction(void * /*Native*/) {
+  virtual Created<Function> wrapFunction(void * /*Handle*/) {
     return unsupported("linked kernels");
   }
 };
@@ -293,6 +372,8 @@ struct Backend : Interface {
   /// Pins the caller's memory, which overlaps no earlier registration.
   virtual Created<Pin> registerHost(Device &Opened, void *Data,
                                     std::size_t Bytes) = 0;
+  /// A device's name, without opening it: `ACXXEL_DEVICE` is matched with it.
+  virtual std::string getDeviceName(int /*Index*/) const { return {}; }
   /// Whether the application has pinned this address by itself.
   virtual bool isPinned(Device & /*Opened*/, const void * /*Data*/) {
     return false;

@@ -19,12 +19,30 @@ struct AllocationScope : ContextScope, drivers::RelaxedCapture {
   using ContextScope::ContextScope;
 };
 
+std::string nameOf(CUdevice Ordinal) {
+  char Name[256] = {};
+  CU.DeviceGetName(Name, sizeof(Name) - 1, Ordinal);
+  return Name;
+}
+
+/// A driver's handle or address, as the core carries it.
+template <typename Integer> void *asPointer(Integer Value) noexcept {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return reinterpret_cast<void *>(static_cast<std::uintptr_t>(Value));
+}
+
+struct Managed final : backend::SpecialBuffer {
+  explicit Managed(backend::Device &Owner) noexcept : Where(Owner) {}
+  ~Managed() override {
+    if (Buffer)
+      Where.release(Buffer);
+  }
+  backend::Device &Where;
+};
+
 Expected<DeviceInfo> describeDevice(CUdevice Ordinal) {
   DeviceInfo Info;
-  char Name[256] = {};
   int Version = 0;
-  ACXXEL_TRY(check(CU.DeviceGetName(Name, sizeof(Name) - 1, Ordinal),
-                   "cuDeviceGetName"));
   ACXXEL_TRY(check(CU.DriverGetVersion(&Version), "cuDriverGetVersion"));
   ACXXEL_TRY(
       check(CU.DeviceTotalMem(&Info.TotalMemory, Ordinal), "cuDeviceTotalMem"));
@@ -33,7 +51,7 @@ Expected<DeviceInfo> describeDevice(CUdevice Ordinal) {
     CU.DeviceGetAttribute(&Value, Key, Ordinal);
     return static_cast<unsigned>(Value);
   };
-  Info.Name = Name;
+  Info.Name = nameOf(Ordinal);
   Info.Vendor = "NVIDIA";
   Info.Driver = "CUDA " + std::to_string(Version / 1000) + "." +
                 std::to_string(Version % 1000 / 10);
@@ -65,7 +83,10 @@ public:
   Device(CUcontext Primary, CUdevice Ordinal, DeviceInfo Described)
       : Context(Primary), Programs(makeCompiler(Primary, Ordinal)) {
     Info = std::move(Described);
+    Native = asPointer(Ordinal);
+    NativeContext = Primary;
     Can.MaxFillPattern = 4;
+    Can.QueueQueries = Can.RegionCopies = Can.PeerCopies = true;
     Can.DeviceFence = Can.NativeGraphs = Can.CUDARuntime = true;
   }
 
@@ -77,7 +98,7 @@ public:
     const AllocationScope Scope(Context);
     CUdeviceptr Address = 0;
     ACXXEL_TRY(check(CU.MemAlloc(&Address, Bytes), "cuMemAlloc"));
-    return reinterpret_cast<void *>(Address); // NOLINT(*-no-int-to-ptr)
+    return asPointer(Address);
   }
 
   void release(void *Buffer) noexcept override {
@@ -85,8 +106,58 @@ public:
     CU.MemFree(addressOf({Buffer, 0}));
   }
 
-  Created<backend::Queue> createQueue() override {
-    return cuda::createQueue(Context, Reader);
+  Created<backend::SpecialBuffer> allocateManaged(std::size_t Bytes) override {
+    auto Made = std::make_unique<Managed>(*this);
+    const AllocationScope Scope(Context);
+    CUdeviceptr Address = 0;
+    const CUresult Result =
+        CU.MemAllocManaged(&Address, Bytes, CU_MEM_ATTACH_GLOBAL);
+    if (Result == CUDA_ERROR_NOT_SUPPORTED)
+      return Status(StatusCode::Unsupported,
+                    Info.Name + " has no managed memory", Result);
+    ACXXEL_TRY(check(Result, "cuMemAllocManaged"));
+    Made->Buffer = Made->Host = asPointer(Address);
+    return std::unique_ptr<backend::SpecialBuffer>(std::move(Made));
+  }
+
+  Created<backend::SpecialBuffer> wrapBuffer(void *Handle,
+                                             std::size_t Bytes) override {
+    unsigned Type = 0;
+    unsigned IsManaged = 0;
+    int Ordinal = 0;
+    CUdeviceptr Start = 0;
+    std::size_t Size = 0;
+    CUpointer_attribute Keys[] = {
+        CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+        CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+        CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+    void *Answers[] = {&Type, &IsManaged, &Ordinal, &Start, &Size};
+    const CUdeviceptr Address = addressOf({Handle, 0});
+    const ContextScope Scope(Context);
+    ACXXEL_TRY(
+        check(CU.PointerGetAttributes(std::size(Keys), Keys, Answers, Address),
+              "cuPointerGetAttributes"));
+    if (IsManaged == 0 &&
+        (Type != CU_MEMORYTYPE_DEVICE || asPointer(Ordinal) != Native))
+      return Status(StatusCode::InvalidArgument,
+                    "the pointer is not to this device's memory");
+    ACXXEL_TRY(backend::checkWrappedSize(Bytes, Start + Size - Address));
+    auto Made = std::make_unique<backend::SpecialBuffer>();
+    Made->Buffer = Handle;
+    return Made;
+  }
+
+  Created<backend::Queue> createQueue(const StreamOptions &Options) override {
+    return cuda::createQueue(Context, Reader, Options);
+  }
+
+  Created<backend::Queue> wrapQueue(void *Handle) override {
+    return cuda::wrapQueue(Context, Reader, static_cast<CUstream>(Handle));
+  }
+
+  Created<backend::Marker> wrapMarker(void *Handle) override {
+    return std::unique_ptr<backend::Marker>(
+        std::make_unique<Marker>(Context, static_cast<CUevent>(Handle)));
   }
 
   Created<backend::Marker> createMarker(bool Timed) override {
@@ -125,9 +196,9 @@ public:
     return Work();
   }
 
-  Created<backend::Function> wrapFunction(void *Native) override {
+  Created<backend::Function> wrapFunction(void *Handle) override {
     const ContextScope Scope(Context);
-    auto *Kernel = static_cast<CUfunction>(Native);
+    auto *Kernel = static_cast<CUfunction>(Handle);
     ACXXEL_TRY_VALUE(Made, Function::create(Kernel));
     const char *Name = "__global__ function";
     if (CU.FuncGetName)
@@ -163,6 +234,11 @@ public:
 
   std::string getName() const override { return "CUDA"; }
   int getDeviceCount() const override { return Count; }
+
+  std::string getDeviceName(int Index) const override {
+    CUdevice Ordinal = 0;
+    return CU.DeviceGet(&Ordinal, Index) == CUDA_SUCCESS ? nameOf(Ordinal) : "";
+  }
 
   Created<backend::Device> openDevice(int Index) override {
     CUdevice Ordinal = 0;

@@ -1,14 +1,9 @@
-// The OpenCL backend: its devices and their memory.
+// The OpenCL backend: finds the devices, and gives them contexts.
 
 #include "backends/builtin.h"
-#include "backends/opencl_compiler.h"
-#include "backends/opencl_function.h"
-#include "backends/opencl_marker.h"
-#include "backends/opencl_queue.h"
+#include "backends/opencl_device.h"
 
 #include <algorithm>
-#include <array>
-#include <limits>
 #include <map>
 #include <mutex>
 
@@ -20,193 +15,36 @@ using backend::Created;
 using drivers::checkCL;
 using drivers::CL;
 
-constexpr cl_uint NVIDIA = 0x10DE;
-
-template <typename T> T ask(cl_device_id Id, cl_device_info Key) {
-  return drivers::query<T>(CL.GetDeviceInfo, Id, Key);
-}
-
-std::string askText(cl_device_id Id, cl_device_info Key) {
-  return drivers::queryText(CL.GetDeviceInfo, Id, Key);
-}
-
-cl_platform_id platformOf(cl_device_id Id) {
-  return ask<cl_platform_id>(Id, CL_DEVICE_PLATFORM);
-}
-
-DeviceKind kindOf(cl_device_id Id) {
-  const auto Type = ask<cl_device_type>(Id, CL_DEVICE_TYPE);
-  return (Type & CL_DEVICE_TYPE_CPU) != 0   ? DeviceKind::CPU
-         : (Type & CL_DEVICE_TYPE_GPU) != 0 ? DeviceKind::GPU
-                                            : DeviceKind::Other;
-}
-
-DeviceInfo describeDevice(cl_device_id Id) {
-  DeviceInfo Info;
-  Info.Name = askText(Id, CL_DEVICE_NAME);
-  Info.Vendor = askText(Id, CL_DEVICE_VENDOR);
-  Info.Driver = drivers::queryText(CL.GetPlatformInfo, platformOf(Id),
-                                   cl_platform_info{CL_PLATFORM_NAME}) +
-                " " + askText(Id, CL_DRIVER_VERSION);
-  Info.Kind = kindOf(Id);
-  Info.TotalMemory = ask<cl_ulong>(Id, CL_DEVICE_GLOBAL_MEM_SIZE);
-  // NVIDIA reports a quarter of its memory, and allocates all of it.
-  Info.MaxAllocation = ask<cl_uint>(Id, CL_DEVICE_VENDOR_ID) == NVIDIA
-                           ? Info.TotalMemory
-                           : ask<cl_ulong>(Id, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
-  Info.Alignment =
-      std::max(1U, ask<cl_uint>(Id, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8);
-  Info.ComputeUnits =
-      static_cast<int>(ask<cl_uint>(Id, CL_DEVICE_MAX_COMPUTE_UNITS));
-  Info.MaxBlockSize =
-      static_cast<int>(ask<std::size_t>(Id, CL_DEVICE_MAX_WORK_GROUP_SIZE));
-  const auto Sides =
-      ask<std::array<std::size_t, 16>>(Id, CL_DEVICE_MAX_WORK_ITEM_SIZES);
-  for (std::size_t Axis = 0; Axis < 3; ++Axis) {
-    Info.MaxBlock[Axis] = static_cast<unsigned>(Sides[Axis]);
-    // OpenCL states no limit; CUDA's keeps a program portable.
-    Info.MaxGrid[Axis] = Axis == 0 ? std::numeric_limits<int>::max() : 65535;
-  }
-  Info.MaxSharedMemory = ask<cl_ulong>(Id, CL_DEVICE_LOCAL_MEM_SIZE);
-  Info.HasDouble =
-      ask<cl_device_fp_config>(Id, CL_DEVICE_DOUBLE_FP_CONFIG) != 0;
-  Info.SharesHostMemory = Info.Kind == DeviceKind::CPU ||
-                          ask<cl_bool>(Id, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
-  return Info;
-}
-
-/// A buffer that stays mapped: OpenCL's way to pin host memory.
-struct Pin final : backend::Pin {
-  ~Pin() override {
-    if (!Mapped)
-      return;
-    CL.EnqueueUnmapMemObject(Mapper, Buffer.get(), Mapped, 0, nullptr, nullptr);
-    CL.Finish(Mapper);
-  }
-
-  Owned<cl_mem> Buffer;
-  cl_command_queue Mapper = nullptr;
-  void *Mapped = nullptr;
-};
-
-class Device final : public backend::Device {
-public:
-  Device(cl_context Shared, cl_device_id Handle, Owned<cl_command_queue> Own)
-      : Context(Shared), Id(Handle), Utility(std::move(Own)),
-        Programs(makeCompiler(Shared, Handle)) {
-    Info = describeDevice(Id);
-    Can.ViewAlignment = Info.Alignment;
-    Can.MaxFillPattern = 128;
-  }
-
-  Expected<void *> allocate(std::size_t Bytes) override {
-    ACXXEL_TRY_VALUE(Buffer, createBuffer(CL_MEM_READ_WRITE, Bytes, nullptr));
-    // Drivers allocate on first use, which is too late to report a full device.
-    if (cl_mem Handle = Buffer.get(); !Info.SharesHostMemory) {
-      ACXXEL_TRY(checkCL(
-          CL.EnqueueMigrateMemObjects(Utility.get(), 1, &Handle,
-                                      CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED,
-                                      0, nullptr, nullptr),
-          "clEnqueueMigrateMemObjects"));
-      ACXXEL_TRY(checkCL(CL.Finish(Utility.get()), "clFinish"));
-    }
-    return {Buffer.release()};
-  }
-
-  void release(void *Buffer) noexcept override {
-    Function::forgetBuffers();
-    CL.ReleaseMemObject(static_cast<cl_mem>(Buffer));
-  }
-
-  Expected<void *> createView(backend::Location Start,
-                              std::size_t Bytes) override {
-    const cl_buffer_region Region = {Start.Offset, Bytes};
-    cl_int Result = CL_SUCCESS;
-    cl_mem View =
-        CL.CreateSubBuffer(static_cast<cl_mem>(Start.Buffer), CL_MEM_READ_WRITE,
-                           CL_BUFFER_CREATE_TYPE_REGION, &Region, &Result);
-    ACXXEL_TRY(checkCL(Result, "clCreateSubBuffer"));
-    return {View};
-  }
-
-  Created<backend::Queue> createQueue() override {
-    // These two start a command when it is enqueued, and a flush costs 2 us.
-    const bool StartsAtOnce =
-        ask<cl_uint>(Id, CL_DEVICE_VENDOR_ID) == NVIDIA ||
-        Info.Driver.rfind("Portable Computing Language", 0) == 0;
-    return opencl::createQueue(Context, Id, StartsAtOnce);
-  }
-
-  Created<backend::Marker> createMarker(bool Timed) override {
-    return std::unique_ptr<backend::Marker>(std::make_unique<Marker>(Timed));
-  }
-
-  backend::Compiler *getCompiler() override { return Programs.get(); }
-
-  /// Pins \p Data, or new memory if that is null.
-  Created<backend::Pin> pin(void *Data, std::size_t Bytes) {
-    auto Made = std::make_unique<Pin>();
-    Made->Data = Data;
-    // There is nothing to pin where the device reads the host's memory.
-    if (Data && Info.SharesHostMemory)
-      return std::unique_ptr<backend::Pin>(std::move(Made));
-
-    ACXXEL_TRY_VALUE(
-        Buffer, createBuffer(Data ? CL_MEM_USE_HOST_PTR : CL_MEM_ALLOC_HOST_PTR,
-                             Bytes, Data));
-    Made->Buffer = std::move(Buffer);
-    Made->Mapper = Utility.get();
-    cl_int Result = CL_SUCCESS;
-    Made->Mapped =
-        CL.EnqueueMapBuffer(Utility.get(), Made->Buffer.get(), CL_TRUE,
-                            Data ? CL_MAP_READ : CL_MAP_READ | CL_MAP_WRITE, 0,
-                            Bytes, 0, nullptr, nullptr, &Result);
-    ACXXEL_TRY(checkCL(Result, "clEnqueueMapBuffer"));
-    Made->Data = Made->Mapped;
-    return std::unique_ptr<backend::Pin>(std::move(Made));
-  }
-
-private:
-  Expected<Owned<cl_mem>> createBuffer(cl_mem_flags Flags, std::size_t Bytes,
-                                       void *Host) {
-    cl_int Result = CL_SUCCESS;
-    Owned<cl_mem> Made(CL.CreateBuffer(Context, Flags, Bytes, Host, &Result));
-    const Status Outcome = checkCL(Result, "clCreateBuffer");
-    if (Result == CL_INVALID_BUFFER_SIZE || Result == CL_OUT_OF_RESOURCES)
-      return Status(StatusCode::OutOfMemory, Outcome.getMessage(), Result);
-    ACXXEL_TRY(Outcome);
-    return Made;
-  }
-
-  cl_context Context;
-  cl_device_id Id;
-  Owned<cl_command_queue> Utility; ///< For work that belongs to no stream.
-  std::unique_ptr<backend::Compiler> Programs;
-};
-
 class Backend final : public backend::Backend {
 public:
-  explicit Backend(std::vector<cl_device_id> Found) : Ids(std::move(Found)) {}
+  /// \p Lent, if given, is the context of all the devices.
+  explicit Backend(std::vector<cl_device_id> Found, cl_context Lent = nullptr)
+      : Ids(std::move(Found)) {
+    if (Lent)
+      Contexts[platformOf(Ids.front())] = Lent;
+  }
 
   std::string getName() const override { return "OpenCL"; }
   int getDeviceCount() const override { return static_cast<int>(Ids.size()); }
 
+  std::string getDeviceName(int Index) const override {
+    return askText(Ids[static_cast<std::size_t>(Index)], CL_DEVICE_NAME);
+  }
+
   Created<backend::Device> openDevice(int Index) override {
     cl_device_id Id = Ids[static_cast<std::size_t>(Index)];
     ACXXEL_TRY_VALUE(Context, contextFor(platformOf(Id)));
-    ACXXEL_TRY_VALUE(Utility, createCommandQueue(Context, Id, 0));
-    return std::unique_ptr<backend::Device>(
-        std::make_unique<Device>(Context, Id, std::move(Utility)));
+    return opencl::openDevice(Context, Id);
   }
 
   Created<backend::Pin> allocatePinned(backend::Device &Opened,
                                        std::size_t Bytes) override {
-    return static_cast<Device &>(Opened).pin(nullptr, Bytes);
+    return pin(Opened, nullptr, Bytes);
   }
 
   Created<backend::Pin> registerHost(backend::Device &Opened, void *Data,
                                      std::size_t Bytes) override {
-    return static_cast<Device &>(Opened).pin(Data, Bytes);
+    return pin(Opened, Data, Bytes);
   }
 
 private:
@@ -274,6 +112,26 @@ Created<backend::Backend> open() {
   });
   return std::unique_ptr<backend::Backend>(
       std::make_unique<Backend>(std::move(Ids)));
+}
+
+Created<backend::Backend> wrap(void *Context) {
+  ACXXEL_TRY(drivers::openOpenCL());
+  auto *Lent = static_cast<cl_context>(Context);
+  std::size_t Bytes = 0;
+  if (!Lent ||
+      CL.GetContextInfo(Lent, CL_CONTEXT_DEVICES, 0, nullptr, &Bytes) !=
+          CL_SUCCESS ||
+      Bytes == 0)
+    return Status(StatusCode::InvalidArgument,
+                  "the handle is not a cl_context");
+  std::vector<cl_device_id> Ids(Bytes / sizeof(cl_device_id));
+  ACXXEL_TRY(
+      checkCL(CL.GetContextInfo(Lent, CL_CONTEXT_DEVICES, Bytes,
+                                static_cast<void *>(Ids.data()), nullptr),
+              "clGetContextInfo"));
+  auto Made = std::make_unique<Backend>(std::move(Ids), Lent);
+  ACXXEL_TRY(checkCL(CL.RetainContext(Lent), "clRetainContext"));
+  return std::unique_ptr<backend::Backend>(std::move(Made));
 }
 
 } // namespace acxxel::opencl

@@ -62,6 +62,12 @@ public:
   /// How many bytes of the allocation come before this view.
   std::ptrdiff_t byte_offset() const noexcept { return State.Offset; }
 
+  /// The view from the allocation's start to this view's end.
+  DeviceMemorySpan base() const noexcept {
+    return DeviceMemorySpan(
+        State.slice(-State.Offset, State.Offset + State.Bytes));
+  }
+
   /// The device pointer on CUDA. On OpenCL a `cl_mem` or, at an offset that
   /// allows no sub-buffer, a token that only this library's launches take.
   void *handle() const noexcept { return detail::exposeMemory(State); }
@@ -140,6 +146,37 @@ private:
       : State(Whole) {}
 
   detail::OwnedRange State;
+};
+
+/// Owns memory that the host and a device both address. The host must not touch
+/// it while the device's work does. It may be destroyed with work in flight.
+template <typename T>
+class ManagedMemory : public RangeObservers<ManagedMemory<T>, T> {
+public:
+  /// No memory.
+  ManagedMemory() noexcept = default;
+
+  /// The number of elements.
+  std::ptrdiff_t size() const noexcept { return Memory.size(); }
+
+  /// The elements, for the host.
+  Span<T> host() const noexcept {
+    return {Memory.empty() ? nullptr : Data, size()};
+  }
+
+  /// The elements, for launches and copies.
+  DeviceMemorySpan<T> device() noexcept { return Memory; }
+  /// The elements, read-only, for launches and copies.
+  DeviceMemorySpan<const T> device() const noexcept { return Memory; }
+
+private:
+  friend struct detail::Access;
+  ManagedMemory(const detail::MemoryRange &Whole, void *Host) noexcept
+      : Memory(detail::Access::make<DeviceMemory<T>>(Whole)),
+        Data(static_cast<T *>(Host)) {}
+
+  DeviceMemory<T> Memory;
+  T *Data = nullptr;
 };
 
 namespace detail {

@@ -21,6 +21,8 @@ private:
 };
 
 /// The devices of one backend. It lives as long as the process. Thread-safe.
+///
+/// `ACXXEL_DEVICE`, an index or a part of a name, moves that device to index 0.
 class Platform {
 public:
   Platform(const Platform &) = delete;
@@ -36,10 +38,21 @@ public:
   ACXXEL_API Expected<DeviceInfo> getDeviceInfo(int Device = 0) const noexcept;
 
   /// A new stream. On CUDA it is ordered against the legacy default stream.
-  ACXXEL_API Expected<Stream> createStream(int Device = 0) noexcept;
+  Expected<Stream> createStream(int Device = 0) noexcept {
+    return createStream(StreamOptions(), Device);
+  }
+
+  /// A new stream with a priority, or one that does not block.
+  ACXXEL_API Expected<Stream> createStream(const StreamOptions &Options,
+                                           int Device = 0) noexcept;
+
+  /// A new event that keeps time.
+  Expected<Event> createEvent(int Device = 0) noexcept {
+    return createEvent(Timing::On, Device);
+  }
 
   /// A new event.
-  ACXXEL_API Expected<Event> createEvent(int Device = 0) noexcept;
+  ACXXEL_API Expected<Event> createEvent(Timing Clock, int Device = 0) noexcept;
 
   /// Allocates uninitialised device memory that no work in flight uses, on any
   /// stream.
@@ -51,6 +64,20 @@ public:
         Result.isError())
       return Result;
     return detail::Access::make<DeviceMemory<T>>(Whole);
+  }
+
+  /// Allocates uninitialised managed memory on CUDA, and fine-grained shared
+  /// virtual memory on OpenCL; an error where the device has none. Not pooled.
+  template <typename T>
+  Expected<ManagedMemory<T>> mallocManaged(std::ptrdiff_t Count,
+                                           int Device = 0) noexcept {
+    detail::MemoryRange Whole;
+    void *Host = nullptr;
+    if (Status Result =
+            allocateManaged(Count, detail::SizeOf<T>, Device, Whole, Host);
+        Result.isError())
+      return Result;
+    return detail::Access::make<ManagedMemory<T>>(Whole, Host);
   }
 
   /// Allocates pinned host memory and default-initialises its elements, whose
@@ -131,6 +158,40 @@ public:
   ACXXEL_API Expected<Program> createProgramFromBinary(Span<const char> Binary,
                                                        int Device = 0) noexcept;
 
+  /// A device's `CUcontext`, which is its primary one, or `cl_context`.
+  template <typename Native = void *>
+  Expected<Native> getNativeContext(int Device = 0) const noexcept {
+    return detail::castNative<Native>(nativeHandle(true, Device));
+  }
+
+  /// A device's `CUdevice` or `cl_device_id`.
+  template <typename Native = void *>
+  Expected<Native> getNativeDevice(int Device = 0) const noexcept {
+    return detail::castNative<Native>(nativeHandle(false, Device));
+  }
+
+  /// Uses the caller's `CUstream` or in-order `cl_command_queue`, which must be
+  /// of this device's context. Keep a CUDA stream until the result has been
+  /// destroyed and its callbacks have run.
+  ACXXEL_API Expected<Stream> wrapStream(void *Native, int Device = 0) noexcept;
+
+  /// Uses the caller's `CUevent`, which must outlive the result, or `cl_event`.
+  ACXXEL_API Expected<Event> wrapEvent(void *Native, int Device = 0) noexcept;
+
+  /// Uses \p Count elements at the caller's device pointer or `cl_mem`. The
+  /// result never frees them, and they never enter the pool.
+  template <typename T>
+  Expected<DeviceMemory<T>> wrapDeviceMemory(const void *Native,
+                                             std::ptrdiff_t Count,
+                                             int Device = 0) noexcept {
+    detail::MemoryRange Whole;
+    if (Status Result =
+            wrapBytes(Native, Count, detail::SizeOf<T>, Device, Whole);
+        Result.isError())
+      return Result;
+    return detail::Access::make<DeviceMemory<T>>(Whole);
+  }
+
   /// How much memory the library holds.
   ACXXEL_API Expected<MemoryStats> getMemoryStats(int Device = 0) noexcept;
 
@@ -148,6 +209,15 @@ private:
 
   ACXXEL_API Status allocate(std::ptrdiff_t Count, std::ptrdiff_t ElementSize,
                              int Device, detail::MemoryRange &Whole) noexcept;
+  ACXXEL_API Status allocateManaged(std::ptrdiff_t Count,
+                                    std::ptrdiff_t ElementSize, int Device,
+                                    detail::MemoryRange &Whole,
+                                    void *&Host) noexcept;
+  ACXXEL_API Status wrapBytes(const void *Native, std::ptrdiff_t Count,
+                              std::ptrdiff_t ElementSize, int Device,
+                              detail::MemoryRange &Whole) noexcept;
+  ACXXEL_API Expected<void *> nativeHandle(bool Context,
+                                           int Device) const noexcept;
   ACXXEL_API Status allocatePinned(std::ptrdiff_t Count,
                                    std::ptrdiff_t ElementSize,
                                    std::size_t Alignment,

@@ -6,6 +6,7 @@
 
 #include <acxxel/fixed_vector.h>
 #include <acxxel/handle.h>
+#include <acxxel/native.h>
 #include <acxxel/span.h>
 #include <acxxel/status.h>
 
@@ -117,9 +118,16 @@ public:
   /// The kernel's name, limits and resource use.
   ACXXEL_API Expected<KernelInfo> getInfo() const noexcept;
 
+  /// The `CUfunction` or `cl_kernel`, which this object still owns.
+  template <typename Native = void *>
+  Expected<Native> getNativeHandle() const noexcept {
+    return detail::castNative<Native>(nativeHandle());
+  }
+
 private:
   friend struct detail::Access;
   explicit Kernel(detail::Handle Target) noexcept : State(std::move(Target)) {}
+  ACXXEL_API Expected<void *> nativeHandle() const noexcept;
 
   detail::Handle State;
 };
@@ -142,9 +150,16 @@ public:
   /// The driver's own form of the program, such as a cubin, for other tools.
   ACXXEL_API Expected<std::string> getNativeBinary() const noexcept;
 
+  /// The `CUmodule` or `cl_program`, which this object still owns.
+  template <typename Native = void *>
+  Expected<Native> getNativeHandle() const noexcept {
+    return detail::castNative<Native>(nativeHandle());
+  }
+
 private:
   friend struct detail::Access;
   explicit Program(detail::Handle Target) noexcept : State(std::move(Target)) {}
+  ACXXEL_API Expected<void *> nativeHandle() const noexcept;
 
   detail::Handle State;
 };

@@ -10,19 +10,43 @@
 #include <acxxel/dimensions.h>
 #include <acxxel/host_memory.h>
 #include <acxxel/program.h>
+#include <acxxel/region.h>
 #include <acxxel/status.h>
 
 namespace acxxel {
 
+class Platform;
 class Stream;
+
+/// Which stream's waiting work a device should start first. Only a hint.
+enum class Priority : unsigned char {
+  Normal, ///< The driver's default.
+  Low,    ///< After the others.
+  High,   ///< Before the others.
+};
+
+/// How to make a stream.
+struct StreamOptions {
+  Priority Urgency = Priority::Normal; ///< Against the device's other streams.
+  /// On CUDA: not ordered against the legacy default stream.
+  bool NonBlocking = false;
+};
+
+/// Whether an event keeps time. One that does not is cheaper.
+enum class Timing : unsigned char {
+  On,  ///< Event::getSecondsSince works.
+  Off, ///< The event only orders work.
+};
 
 namespace detail {
 
-/// A copy's element count, or "all, and both sides must be of one size".
+/// A copy's count or region, or "all, and both sides must be of one size".
 struct CopyCount {
   constexpr CopyCount() noexcept = default;
   constexpr CopyCount(std::ptrdiff_t Count) noexcept
       : Given(true), Elements(Count) {}
+  constexpr CopyCount(const Region &Shape) noexcept : Strided(&Shape) {}
+  const Region *Strided = nullptr;
   bool Given = false;
   std::ptrdiff_t Elements = 0;
 };
@@ -37,9 +61,11 @@ enum class CopyKind : unsigned char {
   SyncHToD,
   SyncDToH,
   SyncDToD,
+  SyncPeer,
   AsyncHToD,
   AsyncDToH,
-  AsyncDToD
+  AsyncDToD,
+  AsyncPeer
 };
 
 /// Enables a copy between two element types.
@@ -102,9 +128,17 @@ public:
   ACXXEL_API Expected<float>
   getSecondsSince(const Event &Earlier) const noexcept;
 
+  /// The `CUevent`; or the `cl_event` of its latest enqueuing, if any, which
+  /// lasts until the next.
+  template <typename Native = void *>
+  Expected<Native> getNativeHandle() const noexcept {
+    return detail::castNative<Native>(nativeHandle());
+  }
+
 private:
   friend struct detail::Access;
   explicit Event(detail::Handle Target) noexcept : State(std::move(Target)) {}
+  ACXXEL_API Expected<void *> nativeHandle() const noexcept;
 
   detail::UniqueHandle State;
 };
@@ -130,7 +164,7 @@ private:
 /// Destroying a stream does not wait for its work, and warns of an untaken
 /// error.
 ///
-/// A copy takes two ranges of one size, or a count that both of them hold. A
+/// A copy takes two ranges of one size, or a count or Region that both hold. A
 /// sync copy returns once it and the stream's earlier work are done.
 class Stream {
 public:
@@ -140,6 +174,23 @@ public:
   /// The index of the stream's device, or -1 if it was moved from.
   ACXXEL_API int getDeviceIndex() const noexcept;
 
+  /// The stream's platform, or null if it was moved from.
+  ACXXEL_API Platform *getPlatform() const noexcept;
+
+  /// The `CUstream` or `cl_command_queue`, which this object still owns.
+  template <typename Native = void *>
+  Expected<Native> getNativeHandle() const noexcept {
+    return detail::castNative<Native>(nativeHandle());
+  }
+
+  /// Whether all the work so far has finished. A failed query also gives true,
+  /// and becomes the stream's error.
+  ACXXEL_API bool isDone() const noexcept;
+
+  /// Gives the stream an error of the caller's, as a failed call would: for
+  /// libraries whose functions report into a stream. A success is ignored.
+  ACXXEL_API Stream &reportError(const Status &Error) noexcept;
+
   /// Waits for the stream's work, then takes its first error.
   ACXXEL_API Status sync() noexcept;
 
@@ -147,7 +198,8 @@ public:
   ACXXEL_API Status takeStatus() noexcept;
 
   /// Makes later work wait for \p Point, without blocking the caller; then
-  /// takes the stream's first error.
+  /// takes the stream's first error. The event may be any device's of the same
+  /// platform.
   ACXXEL_API Status waitOnEvent(const Event &Point) noexcept;
 
   /// Places \p Point after the work so far.
@@ -218,6 +270,26 @@ public:
     return copy(detail::CopyKind::AsyncDToD, Source, Destination, Count);
   }
 
+  /// Copies between this device and another of its platform, and waits.
+  template <typename From, typename To,
+            typename = detail::IfCopies<detail::DeviceElementOf<From>,
+                                        detail::DeviceElementOf<To>>>
+  Stream &syncCopyPeer(From &&Source, To &&Destination,
+                       detail::CopyCount Count = {}) noexcept {
+    return copy(detail::CopyKind::SyncPeer, Source, Destination, Count);
+  }
+
+  /// Enqueues a copy between this device and another of its platform: directly
+  /// where they can, else through the host. Use an event to order it against
+  /// the other device's work.
+  template <typename From, typename To,
+            typename = detail::IfCopies<detail::DeviceElementOf<From>,
+                                        detail::DeviceElementOf<To>>>
+  Stream &asyncCopyPeer(From &&Source, To &&Destination,
+                        detail::CopyCount Count = {}) noexcept {
+    return copy(detail::CopyKind::AsyncPeer, Source, Destination, Count);
+  }
+
   /// Enqueues setting every byte of \p Destination to \p Byte.
   template <typename To, typename T = detail::DeviceElementOf<To>,
             typename = detail::IfCopies<T, T>>
@@ -257,6 +329,22 @@ public:
         Result.isError())
       return Result;
     return detail::Access::make<DeviceMemory<T>>(Whole);
+  }
+
+  /// Allocates as mallocD() does and copies a contiguous host range there; or
+  /// takes the stream's first error.
+  template <typename From,
+            typename T = std::remove_const_t<detail::HostElementOf<From>>>
+  Expected<DeviceMemory<T>> upload(From &&Source) noexcept {
+    const Span<const T> Elements = Source;
+    Expected<DeviceMemory<T>> Made = mallocD<T>(Elements.size());
+    if (Made.isError())
+      return Made;
+    if (Status Result = uploadBytes(detail::copySide(Source),
+                                    detail::Access::state(Made.getValue()));
+        Result.isError())
+      return Result;
+    return Made;
   }
 
   /// Enqueues a kernel, checking the arguments against its signature.
@@ -339,6 +427,7 @@ public:
 private:
   friend struct detail::Access;
   explicit Stream(detail::Handle Target) noexcept : State(std::move(Target)) {}
+  ACXXEL_API Expected<void *> nativeHandle() const noexcept;
 
   template <typename From, typename To>
   Stream &copy(detail::CopyKind Kind, From &Source, To &Destination,
@@ -359,6 +448,9 @@ private:
                           const void *Pattern, std::size_t Bytes) noexcept;
   ACXXEL_API Status readElement(const detail::MemoryRange &Source, void *Value,
                                 std::ptrdiff_t Bytes) noexcept;
+  ACXXEL_API Status
+  uploadBytes(const detail::CopySide &Source,
+              const detail::MemoryRange &Destination) noexcept;
   ACXXEL_API Status allocate(std::ptrdiff_t Count, std::ptrdiff_t ElementSize,
                              detail::MemoryRange &Whole) noexcept;
   ACXXEL_API Stream &enqueueCallback(detail::Callback *Adopted) noexcept;

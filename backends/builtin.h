@@ -13,6 +13,8 @@ backend::Created<backend::Backend> open();
 
 namespace opencl {
 backend::Created<backend::Backend> open();
+/// The devices of the application's own `cl_context`.
+backend::Created<backend::Backend> wrap(void *Context);
 } // namespace opencl
 
 } // namespace acxxel

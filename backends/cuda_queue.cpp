@@ -13,10 +13,21 @@ using drivers::check;
 using drivers::ContextScope;
 using drivers::CU;
 
+namespace {
+
+Expected<bool> isReady(CUresult Result, const char *Call) {
+  if (Result == CUDA_ERROR_NOT_READY)
+    return false;
+  ACXXEL_TRY(check(Result, Call));
+  return true;
+}
+
+} // namespace
+
 backend::Created<backend::Marker> Marker::create(CUcontext Context,
                                                  bool Timed) {
   const ContextScope Scope(Context);
-  auto Made = std::make_unique<Marker>(Context);
+  auto Made = std::make_unique<Marker>(Context, nullptr);
   ACXXEL_TRY(
       check(CU.EventCreate(&Made->Event,
                            Timed ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING),
@@ -26,17 +37,13 @@ backend::Created<backend::Marker> Marker::create(CUcontext Context,
 
 Marker::~Marker() {
   const ContextScope Scope(Context);
-  if (Event)
+  if (Event && !Borrowed)
     CU.EventDestroy(Event);
 }
 
 Expected<bool> Marker::isDone() {
   const ContextScope Scope(Context);
-  const CUresult Result = CU.EventQuery(Event);
-  if (Result == CUDA_ERROR_NOT_READY)
-    return false;
-  ACXXEL_TRY(check(Result, "cuEventQuery"));
-  return true;
+  return isReady(CU.EventQuery(Event), "cuEventQuery");
 }
 
 Status Marker::wait() {
@@ -67,34 +74,76 @@ public:
 
   ~Queue() override {
     const ContextScope Scope(Context);
-    if (Native)
-      CU.StreamDestroy(stream());
+    if (Owned)
+      CU.StreamDestroy(Stream);
+  }
+
+  Expected<void *> getNative() override { return {Stream}; }
+
+  Expected<bool> isDone() override {
+    const ContextScope Scope(Context);
+    return isReady(CU.StreamQuery(Stream), "cuStreamQuery");
   }
 
   Status write(Location To, const void *From, std::size_t Bytes) override {
     const ContextScope Scope(Context);
-    return check(CU.MemcpyHtoDAsync(addressOf(To), From, Bytes, stream()),
+    return check(CU.MemcpyHtoDAsync(addressOf(To), From, Bytes, Stream),
                  "cuMemcpyHtoDAsync");
   }
 
   Status read(void *To, Location From, std::size_t Bytes) override {
     const ContextScope Scope(Context);
-    return check(CU.MemcpyDtoHAsync(To, addressOf(From), Bytes, stream()),
+    return check(CU.MemcpyDtoHAsync(To, addressOf(From), Bytes, Stream),
                  "cuMemcpyDtoHAsync");
   }
 
   Status readNow(void *To, Location From, std::size_t Bytes) override {
     const ContextScope Scope(Context);
-    ACXXEL_TRY_VALUE(Done,
-                     Reader.tryRead(stream(), To, addressOf(From), Bytes));
+    ACXXEL_TRY_VALUE(Done, Reader.tryRead(Stream, To, addressOf(From), Bytes));
     return Done ? Status() : backend::Queue::readNow(To, From, Bytes);
   }
 
   Status copy(Location To, Location From, std::size_t Bytes) override {
     const ContextScope Scope(Context);
     return check(
-        CU.MemcpyDtoDAsync(addressOf(To), addressOf(From), Bytes, stream()),
+        CU.MemcpyDtoDAsync(addressOf(To), addressOf(From), Bytes, Stream),
         "cuMemcpyDtoDAsync");
+  }
+
+  Status copyRegion(const backend::RegionCopy &Copy) override {
+    const auto TypeOf = [](const backend::RegionCopy::Side &Side) {
+      return Side.Host ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
+    };
+    CUDA_MEMCPY3D Box = {};
+    Box.srcMemoryType = TypeOf(Copy.From);
+    Box.srcHost = Copy.From.Host;
+    Box.srcDevice = addressOf(Copy.From.Memory);
+    Box.srcPitch = Copy.From.RowPitch;
+    Box.srcHeight = Copy.From.SlicePitch / Copy.From.RowPitch;
+    Box.dstMemoryType = TypeOf(Copy.To);
+    Box.dstHost = Copy.To.Host;
+    Box.dstDevice = addressOf(Copy.To.Memory);
+    Box.dstPitch = Copy.To.RowPitch;
+    Box.dstHeight = Copy.To.SlicePitch / Copy.To.RowPitch;
+    Box.WidthInBytes = Copy.Width;
+    Box.Height = Copy.Height;
+    Box.Depth = Copy.Depth;
+    const ContextScope Scope(Context);
+    return check(CU.Memcpy3DAsync(&Box, Stream), "cuMemcpy3DAsync");
+  }
+
+  Status copyPeer(backend::Device &Target, Location To, backend::Device &Source,
+                  Location From, std::size_t Bytes) override {
+    auto *ToContext = static_cast<CUcontext>(Target.NativeContext);
+    auto *FromContext = static_cast<CUcontext>(Source.NativeContext);
+    const ContextScope Scope(Context);
+    // Where this fails, the driver copies through the host.
+    if (CUcontext Far = ToContext == Context ? FromContext : ToContext;
+        LastPeer.exchange(Far) != Far)
+      CU.CtxEnablePeerAccess(Far, 0);
+    return check(CU.MemcpyPeerAsync(addressOf(To), ToContext, addressOf(From),
+                                    FromContext, Bytes, Stream),
+                 "cuMemcpyPeerAsync");
   }
 
   Status fill(Location To, std::size_t Bytes, const void *Pattern,
@@ -104,30 +153,30 @@ public:
     const std::size_t Count = Bytes / PatternBytes;
     return check(PatternBytes == 1
                      ? CU.MemsetD8Async(Start, valueAt<unsigned char>(Pattern),
-                                        Count, stream())
+                                        Count, Stream)
                  : PatternBytes == 2
                      ? CU.MemsetD16Async(Start,
                                          valueAt<unsigned short>(Pattern),
-                                         Count, stream())
+                                         Count, Stream)
                      : CU.MemsetD32Async(Start, valueAt<unsigned>(Pattern),
-                                         Count, stream()),
+                                         Count, Stream),
                  "cuMemsetAsync");
   }
 
   Status launch(backend::Function &Kernel,
                 const backend::Launch &Shape) override {
     const ContextScope Scope(Context);
-    return static_cast<Function &>(Kernel).launch(stream(), Shape);
+    return static_cast<Function &>(Kernel).launch(Stream, Shape);
   }
 
   Status record(backend::Marker &Point) override {
     const ContextScope Scope(Context);
-    return check(CU.EventRecord(Marker::of(Point), stream()), "cuEventRecord");
+    return check(CU.EventRecord(Marker::of(Point), Stream), "cuEventRecord");
   }
 
   Status wait(backend::Marker &Point) override {
     const ContextScope Scope(Context);
-    return check(CU.StreamWaitEvent(stream(), Marker::of(Point), 0),
+    return check(CU.StreamWaitEvent(Stream, Marker::of(Point), 0),
                  "cuStreamWaitEvent");
   }
 
@@ -136,43 +185,43 @@ public:
     const ContextScope Scope(Context);
     CUstreamCaptureStatus Capture = CU_STREAM_CAPTURE_STATUS_NONE;
     ACXXEL_TRY(
-        check(CU.StreamIsCapturing(stream(), &Capture), "cuStreamIsCapturing"));
+        check(CU.StreamIsCapturing(Stream, &Capture), "cuStreamIsCapturing"));
     if (Capture == CU_STREAM_CAPTURE_STATUS_NONE)
-      return check(CU.StreamAddCallback(stream(), runCallback, &Call, 0),
+      return check(CU.StreamAddCallback(Stream, runCallback, &Call, 0),
                    "cuStreamAddCallback");
     if (!Call.Repeatable)
       return {StatusCode::InvalidState,
               "a callback can be captured only by Stream::record"};
-    return check(CU.LaunchHostFunc(stream(), runHostNode, &Call),
+    return check(CU.LaunchHostFunc(Stream, runHostNode, &Call),
                  "cuLaunchHostFunc");
   }
 
   Status sync() override {
     const ContextScope Scope(Context);
-    return check(CU.StreamSynchronize(stream()), "cuStreamSynchronize");
+    return check(CU.StreamSynchronize(Stream), "cuStreamSynchronize");
   }
 
   // Relaxed, so that every thread may go on allocating.
   Status beginCapture() override {
     const ContextScope Scope(Context);
-    return check(
-        CU.StreamBeginCapture(stream(), CU_STREAM_CAPTURE_MODE_RELAXED),
-        "cuStreamBeginCapture");
+    return check(CU.StreamBeginCapture(Stream, CU_STREAM_CAPTURE_MODE_RELAXED),
+                 "cuStreamBeginCapture");
   }
 
   backend::Created<backend::NativeGraph> endCapture() override {
     const ContextScope Scope(Context);
-    return Graph::endCapture(Context, stream());
+    return Graph::endCapture(Context, Stream);
   }
 
   Status replay(backend::NativeGraph &Work) override {
     const ContextScope Scope(Context);
-    return static_cast<Graph &>(Work).launch(stream());
+    return static_cast<Graph &>(Work).launch(Stream);
   }
 
-private:
-  CUstream stream() const noexcept { return static_cast<CUstream>(Native); }
+  CUstream Stream = nullptr;
+  bool Owned = false;
 
+private:
   static void CUDA_CB runCallback(CUstream /*Stream*/, CUresult Result,
                                   void *Call) noexcept {
     Status Device;
@@ -191,18 +240,44 @@ private:
 
   CUcontext Context;
   QuickReader &Reader;
+  std::atomic<CUcontext> LastPeer = nullptr;
 };
 
 } // namespace
 
 backend::Created<backend::Queue> createQueue(CUcontext Context,
-                                             QuickReader &Reader) {
+                                             QuickReader &Reader,
+                                             const StreamOptions &Options) {
   const ContextScope Scope(Context);
+  int Least = 0;
+  int Greatest = 0;
+  if (Options.Urgency != Priority::Normal)
+    ACXXEL_TRY(check(CU.CtxGetStreamPriorityRange(&Least, &Greatest),
+                     "cuCtxGetStreamPriorityRange"));
   auto Made = std::make_unique<Queue>(Context, Reader);
-  CUstream Stream = nullptr;
-  ACXXEL_TRY(
-      check(CU.StreamCreate(&Stream, CU_STREAM_DEFAULT), "cuStreamCreate"));
-  Made->Native = Stream;
+  ACXXEL_TRY(check(
+      CU.StreamCreateWithPriority(
+          &Made->Stream,
+          Options.NonBlocking ? CU_STREAM_NON_BLOCKING : CU_STREAM_DEFAULT,
+          Options.Urgency == Priority::High ? Greatest : Least),
+      "cuStreamCreate"));
+  Made->Owned = true;
+  return std::unique_ptr<backend::Queue>(std::move(Made));
+}
+
+backend::Created<backend::Queue>
+wrapQueue(CUcontext Context, QuickReader &Reader, CUstream Stream) {
+  if (Stream == CU_STREAM_PER_THREAD) // NOLINT(*-no-int-to-ptr)
+    return Status(StatusCode::InvalidArgument,
+                  "the per-thread stream is another one on every thread");
+  const ContextScope Scope(Context);
+  CUcontext Owner = nullptr;
+  ACXXEL_TRY(check(CU.StreamGetCtx(Stream, &Owner), "cuStreamGetCtx"));
+  if (Owner != Context)
+    return Status(StatusCode::InvalidArgument,
+                  "the stream is not of this device's primary context");
+  auto Made = std::make_unique<Queue>(Context, Reader);
+  Made->Stream = Stream;
   return std::unique_ptr<backend::Queue>(std::move(Made));
 }
 

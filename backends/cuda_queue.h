@@ -16,12 +16,16 @@ public:
   static backend::Created<backend::Marker> create(CUcontext Context,
                                                   bool Timed);
 
-  explicit Marker(CUcontext Owner) noexcept : Context(Owner) {}
+  /// Borrows \p Lent, unless that is null.
+  Marker(CUcontext Owner, CUevent Lent) noexcept
+      : Context(Owner), Event(Lent), Borrowed(Lent != nullptr) {}
   ~Marker() override;
 
   Expected<bool> isDone() override;
   Status wait() override;
   Expected<double> getSecondsSince(backend::Marker &Earlier) override;
+
+  Expected<void *> getNative() override { return {Event}; }
 
   static CUevent of(backend::Marker &Point) noexcept {
     return static_cast<Marker &>(Point).Event;
@@ -29,11 +33,16 @@ public:
 
 private:
   CUcontext Context;
-  CUevent Event = nullptr;
+  CUevent Event;
+  bool Borrowed;
 };
 
 backend::Created<backend::Queue> createQueue(CUcontext Context,
-                                             QuickReader &Reader);
+                                             QuickReader &Reader,
+                                             const StreamOptions &Options);
+
+backend::Created<backend::Queue>
+wrapQueue(CUcontext Context, QuickReader &Reader, CUstream Stream);
 
 inline CUdeviceptr addressOf(backend::Location Place) noexcept {
   return reinterpret_cast<CUdeviceptr>(Place.Buffer) + Place.Offset;

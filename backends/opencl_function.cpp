@@ -87,6 +87,9 @@ Status Function::launch(cl_command_queue Queue, const backend::Launch &Shape) {
     for (Slot &Held : Slots)
       if (Held.MayBeBuffer)
         Held.Size = 0;
+  if (Exposed)
+    for (Slot &Held : Slots)
+      Held.Size = 0;
   for (cl_uint Index = 0; Index < Shape.Values.size(); ++Index)
     ACXXEL_TRY(setArgument(Index, Shape.Values[Index], Shape.Sizes[Index]));
   if (Shape.ForeignBuffers)

@@ -9,6 +9,25 @@ Status waitForEvent(cl_event Event) {
   return checkCL(CL.WaitForEvents(1, &Event), "clWaitForEvents");
 }
 
+backend::Created<backend::Marker> Marker::wrap(cl_context Context,
+                                               cl_event Lent) {
+  using drivers::query;
+  if (query<cl_context>(CL.GetEventInfo, Lent, cl_uint{CL_EVENT_CONTEXT}) !=
+      Context)
+    return Status(StatusCode::InvalidArgument,
+                  "the event is not of this device's context");
+  auto Made = std::make_unique<Marker>(true);
+  ACXXEL_TRY(checkCL(CL.RetainEvent(Lent), "clRetainEvent"));
+  Made->Event.reset(Lent);
+  // The queue of a finished event may be gone.
+  ACXXEL_TRY_VALUE(Done, Made->isDone());
+  if (auto *Queue = query<cl_command_queue>(CL.GetEventInfo, Lent,
+                                            cl_uint{CL_EVENT_COMMAND_QUEUE});
+      Queue && !Done)
+    CL.Flush(Queue);
+  return std::unique_ptr<backend::Marker>(std::move(Made));
+}
+
 Status Marker::record(const SharedQueue &Queue) {
   cl_event Recorded = nullptr;
   ACXXEL_TRY(

@@ -27,6 +27,10 @@ public:
     return static_cast<Marker &>(Point);
   }
 
+  /// Shares the application's event.
+  static backend::Created<backend::Marker> wrap(cl_context Context,
+                                                cl_event Lent);
+
   Status record(const SharedQueue &Queue);
 
   /// The event as it is now, flushed so that it will complete; null if there
@@ -36,6 +40,7 @@ public:
   Expected<bool> isDone() override;
   Status wait() override;
   Expected<double> getSecondsSince(backend::Marker &Earlier) override;
+  Expected<void *> getNative() override { return {current().get()}; }
 
   const bool Timed;
 

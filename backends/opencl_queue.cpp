@@ -4,6 +4,9 @@
 #include "backends/opencl_host_calls.h"
 #include "backends/opencl_marker.h"
 
+#include <CL/cl_ext.h>
+
+#include <array>
 #include <atomic>
 #include <shared_mutex>
 
@@ -12,6 +15,7 @@ namespace acxxel::opencl {
 using backend::Location;
 using drivers::checkCL;
 using drivers::CL;
+using drivers::query;
 
 namespace {
 
@@ -19,24 +23,66 @@ cl_mem bufferOf(Location Place) noexcept {
   return static_cast<cl_mem>(Place.Buffer);
 }
 
-Status holdFor(cl_command_queue Queue, Marker &Point) {
-  const Owned<cl_event> Now = Point.current();
-  cl_event Event = Now.get();
-  return Event
-             ? checkCL(CL.EnqueueBarrierWithWaitList(Queue, 1, &Event, nullptr),
-                       "clEnqueueBarrierWithWaitList")
-             : Status();
+Status holdFor(cl_command_queue Queue, cl_event Event) {
+  return checkCL(CL.EnqueueBarrierWithWaitList(Queue, 1, &Event, nullptr),
+                 "clEnqueueBarrierWithWaitList");
+}
+
+/// A wait list cannot name another driver's event, so the host waits for it.
+/// It owns itself once it is enqueued.
+struct ForeignWait final : backend::HostCall {
+  void run(const Status & /*DeviceStatus*/) noexcept override {
+    const std::unique_ptr<ForeignWait> Self(this);
+    cl_event Awaited = Event.get();
+    CL.WaitForEvents(1, &Awaited);
+  }
+  Owned<cl_event> Event;
+};
+
+cl_int enqueueRegion(cl_command_queue Queue, const backend::RegionCopy &Copy) {
+  // Drivers check the bounds row by row, so the offset is split up.
+  const auto OriginOf = [](const backend::RegionCopy::Side &Side) {
+    const std::size_t Offset = Side.Memory.Offset;
+    return std::array{Offset % Side.RowPitch,
+                      Offset % Side.SlicePitch / Side.RowPitch,
+                      Offset / Side.SlicePitch};
+  };
+  const auto &[To, From, Width, Height, Depth] = Copy;
+  const std::array Size = {Width, Height, Depth};
+  const std::array Written = OriginOf(To);
+  const std::array Read = OriginOf(From);
+  if (From.Host)
+    return CL.EnqueueWriteBufferRect(
+        Queue, bufferOf(To.Memory), CL_FALSE, Written.data(), Read.data(),
+        Size.data(), To.RowPitch, To.SlicePitch, From.RowPitch, From.SlicePitch,
+        From.Host, 0, nullptr, nullptr);
+  if (To.Host)
+    return CL.EnqueueReadBufferRect(
+        Queue, bufferOf(From.Memory), CL_FALSE, Read.data(), Written.data(),
+        Size.data(), From.RowPitch, From.SlicePitch, To.RowPitch, To.SlicePitch,
+        To.Host, 0, nullptr, nullptr);
+  return CL.EnqueueCopyBufferRect(
+      Queue, bufferOf(From.Memory), bufferOf(To.Memory), Read.data(),
+      Written.data(), Size.data(), From.RowPitch, From.SlicePitch, To.RowPitch,
+      To.SlicePitch, 0, nullptr, nullptr);
 }
 
 /// Profiling slows every command, and can only be chosen when a queue is made.
 /// So a stream starts on a queue without it, and moves for good to one with it
-/// when it is first asked to keep time.
+/// when it is first asked to keep time, or for its handle.
 class Queue final : public backend::Queue {
 public:
-  Queue(cl_context Owner, cl_device_id Id, SharedQueue First, bool Eager)
-      : Context(Owner), Device(Id), Plain(std::move(First)),
-        StartsAtOnce(Eager) {}
+  /// A queue that is \p Final is never left.
+  Queue(const QueueSite &Place, Priority Wanted, SharedQueue First, bool Final)
+      : Site(Place), Urgency(Wanted), Moved(Final) {
+    (Final ? Profiling : Plain) = std::move(First);
+  }
   ~Queue() override { Calls->close(); }
+
+  Expected<void *> getNative() override {
+    ACXXEL_TRY(moveToProfiling());
+    return {Profiling.get()};
+  }
 
   Status write(Location To, const void *From, std::size_t Bytes) override {
     return submit([&](const SharedQueue &Commands) {
@@ -66,6 +112,13 @@ public:
     });
   }
 
+  Status copyRegion(const backend::RegionCopy &Copy) override {
+    return submit([&](const SharedQueue &Commands) {
+      return checkCL(enqueueRegion(Commands.get(), Copy),
+                     "clEnqueueCopyBufferRect");
+    });
+  }
+
   Status fill(Location To, std::size_t Bytes, const void *Pattern,
               std::size_t PatternBytes) override {
     return submit([&](const SharedQueue &Commands) {
@@ -92,14 +145,24 @@ public:
   }
 
   Status wait(backend::Marker &Point) override {
-    return submit([&](const SharedQueue &Commands) {
-      return holdFor(Commands.get(), Marker::of(Point));
-    });
+    Owned<cl_event> Event = Marker::of(Point).current();
+    if (!Event)
+      return {};
+    if (query<cl_context>(CL.GetEventInfo, Event.get(),
+                          cl_uint{CL_EVENT_CONTEXT}) == Site.Context)
+      return submit([&](const SharedQueue &Commands) {
+        return holdFor(Commands.get(), Event.get());
+      });
+    auto Wait = std::make_unique<ForeignWait>();
+    Wait->Event = std::move(Event);
+    ACXXEL_TRY(call(*Wait));
+    static_cast<void>(Wait.release());
+    return {};
   }
 
   Status call(backend::HostCall &Call) override {
     const std::shared_lock Lock(MoveMutex);
-    return Calls->enqueue(Context, current().get(), Call);
+    return Calls->enqueue(Site.Context, current().get(), Call);
   }
 
   Status sync() override {
@@ -118,8 +181,8 @@ private:
       Lock.lock();
     ACXXEL_TRY(Enqueue(current()));
     // Async work must run while the host does something else.
-    return StartsAtOnce ? Status()
-                        : checkCL(CL.Flush(current().get()), "clFlush");
+    return Site.StartsAtOnce ? Status()
+                             : checkCL(CL.Flush(current().get()), "clFlush");
   }
 
   Status moveToProfiling() {
@@ -127,11 +190,11 @@ private:
     if (Moved)
       return {};
     ACXXEL_TRY_VALUE(
-        Next, createCommandQueue(Context, Device, CL_QUEUE_PROFILING_ENABLE));
+        Next, createCommandQueue(Site, CL_QUEUE_PROFILING_ENABLE, Urgency));
     Profiling = std::move(Next);
     Marker End(false);
     ACXXEL_TRY(End.record(Plain));
-    ACXXEL_TRY(holdFor(Profiling.get(), End));
+    ACXXEL_TRY(holdFor(Profiling.get(), End.current().get()));
     Moved = true;
     return {};
   }
@@ -144,33 +207,60 @@ private:
                    "clEnqueueReadBuffer");
   }
 
-  cl_context Context;
-  cl_device_id Device;
+  const QueueSite Site;
+  const Priority Urgency;
   SharedQueue Plain;
   SharedQueue Profiling;
-  std::atomic<bool> Moved = false;
+  std::atomic<bool> Moved;
   std::shared_mutex MoveMutex;
-  bool StartsAtOnce;
   std::shared_ptr<HostCalls> Calls = std::make_shared<HostCalls>();
 };
 
 } // namespace
 
 Expected<Owned<cl_command_queue>>
-createCommandQueue(cl_context Context, cl_device_id Device,
-                   cl_command_queue_properties Properties) {
+createCommandQueue(const QueueSite &Site,
+                   cl_command_queue_properties Properties, Priority Urgency) {
+  const cl_queue_properties WithHint[] = {
+      CL_QUEUE_PROPERTIES, Properties, CL_QUEUE_PRIORITY_KHR,
+      static_cast<cl_queue_properties>(Urgency == Priority::High
+                                           ? CL_QUEUE_PRIORITY_HIGH_KHR
+                                           : CL_QUEUE_PRIORITY_LOW_KHR),
+      0};
   cl_int Result = CL_SUCCESS;
   Owned<cl_command_queue> Made(
-      CL.CreateCommandQueue(Context, Device, Properties, &Result));
+      Urgency != Priority::Normal && Site.HasPriorities
+          ? CL.CreateCommandQueueWithProperties(Site.Context, Site.Device,
+                                                WithHint, &Result)
+          : CL.CreateCommandQueue(Site.Context, Site.Device, Properties,
+                                  &Result));
   ACXXEL_TRY(checkCL(Result, "clCreateCommandQueue"));
   return Made;
 }
 
-backend::Created<backend::Queue>
-createQueue(cl_context Context, cl_device_id Device, bool StartsAtOnce) {
-  ACXXEL_TRY_VALUE(Commands, createCommandQueue(Context, Device, 0));
+backend::Created<backend::Queue> createQueue(const QueueSite &Site,
+                                             Priority Urgency) {
+  ACXXEL_TRY_VALUE(Commands, createCommandQueue(Site, 0, Urgency));
+  return std::unique_ptr<backend::Queue>(
+      std::make_unique<Queue>(Site, Urgency, std::move(Commands), false));
+}
+
+backend::Created<backend::Queue> wrapQueue(const QueueSite &Site,
+                                           cl_command_queue Lent) {
+  const auto Get = CL.GetCommandQueueInfo;
+  if (query<cl_context>(Get, Lent, cl_uint{CL_QUEUE_CONTEXT}) != Site.Context ||
+      query<cl_device_id>(Get, Lent, cl_uint{CL_QUEUE_DEVICE}) != Site.Device)
+    return Status(StatusCode::InvalidArgument,
+                  "the queue is not of this device and its context; see "
+                  "wrapOpenCLContext");
+  if ((query<cl_command_queue_properties>(Get, Lent,
+                                          cl_uint{CL_QUEUE_PROPERTIES}) &
+       CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0)
+    return Status(StatusCode::InvalidArgument,
+                  "the queue is out of order, and a stream is not");
+  ACXXEL_TRY(checkCL(CL.RetainCommandQueue(Lent), "clRetainCommandQueue"));
   return std::unique_ptr<backend::Queue>(std::make_unique<Queue>(
-      Context, Device, std::move(Commands), StartsAtOnce));
+      Site, Priority::Normal, Owned<cl_command_queue>(Lent), true));
 }
 
 } // namespace acxxel::opencl

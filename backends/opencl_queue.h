@@ -11,13 +11,24 @@ namespace acxxel::opencl {
 
 using drivers::Owned;
 
-Expected<Owned<cl_command_queue>>
-createCommandQueue(cl_context Context, cl_device_id Device,
-                   cl_command_queue_properties Properties);
+/// Where queues are made.
+struct QueueSite {
+  cl_context Context;
+  cl_device_id Device;
+  bool StartsAtOnce;  ///< Whether the driver runs a command without a flush.
+  bool HasPriorities; ///< Whether it has `cl_khr_priority_hints`.
+};
 
-/// \p StartsAtOnce says that the driver runs a command without a flush.
-backend::Created<backend::Queue>
-createQueue(cl_context Context, cl_device_id Device, bool StartsAtOnce);
+Expected<Owned<cl_command_queue>>
+createCommandQueue(const QueueSite &Site,
+                   cl_command_queue_properties Properties,
+                   Priority Urgency = Priority::Normal);
+
+backend::Created<backend::Queue> createQueue(const QueueSite &Site,
+                                             Priority Urgency);
+
+backend::Created<backend::Queue> wrapQueue(const QueueSite &Site,
+                                           cl_command_queue Lent);
 
 } // namespace acxxel::opencl
 

@@ -80,9 +80,10 @@ BlockPtr newBlock(PlatformState &Platform, Device *Where) {
 
 void BlockDeleter::operator()(Block *Dead) const noexcept {
   auto &All = immortal<Directory>();
-  if (Dead->Source) {
+  {
     const std::lock_guard Lock(All.Mutex);
-    All.Entries.erase(keyOf(Dead->Handle));
+    if (std::exchange(Dead->Indexed, false))
+      All.Entries.erase(keyOf(Dead->Handle));
     for (const auto &[Range, Part] : Dead->ExposedViews)
       if (Part)
         All.Entries.erase(keyOf(Part->handle()));
@@ -92,6 +93,7 @@ void BlockDeleter::operator()(Block *Dead) const noexcept {
   Dead->ExposedViews.clear();
   if (Dead->Where && Dead->Source)
     Dead->Where->Driver.release(Dead->Handle);
+  Dead->Special.reset();
   Dead->Pinned.reset();
   Dead->Registered.reset();
   Dead->Source = nullptr;
@@ -104,6 +106,7 @@ void indexBlock(Block &Added) {
   enter(Added.Handle,
         {{&Added, 0, Added.Size},
          !Added.Where || Added.Where->Driver.Can.ViewAlignment == 0});
+  Added.Indexed = true;
 }
 
 Slice findAddress(const void *Address) {

@@ -45,7 +45,8 @@ struct Block {
   std::size_t Requested = 0; ///< What the owner asked for.
   PlatformState *Platform = nullptr;
   Device *Where = nullptr; ///< Null for host memory.
-  Pool *Source = nullptr;  ///< Null for registrations and symbols.
+  Pool *Source = nullptr;  ///< Null unless it is a pool's.
+  bool Indexed = false;    ///< Whether findAddress finds it.
 
   /// False once it must go back to the driver rather than to a new owner.
   std::atomic<bool> Reusable = true;
@@ -59,6 +60,7 @@ struct Block {
 
   std::unique_ptr<backend::Pin> Pinned;
   std::shared_ptr<Registration> Registered;
+  std::unique_ptr<backend::SpecialBuffer> Special; ///< Managed, or borrowed.
 
   std::mutex ViewMutex;
   /// By offset, to the end of the buffer: for launches, and disposable.

@@ -28,6 +28,7 @@ Expected<Appointment> book(Stream &Target) {
 }
 
 void unbook(const Appointment &Due) noexcept {
+  ++stateOf(Due).CallbacksDone;
   stateOf(Due).Where.Platform.Chores.endCallback();
 }
 
@@ -51,6 +52,7 @@ void keep(Appointment Due, detail::Callback &Function,
                 Due.Position);
     }
   }
+  ++Self.CallbacksDone;
   Due.Stream = {};
   Thread.Callback = Outer;
   Chores.endCallback();
@@ -80,7 +82,6 @@ private:
 } // namespace
 
 RecordedCallback::~RecordedCallback() {
-  // A failed device skips the host work of a graph.
   while (!Due.empty())
     cancel();
   // The application's destructors may block, so they do not run in Upkeep.
@@ -108,6 +109,8 @@ void RecordedCallback::cancel() noexcept {
 
 void RecordedCallback::run(const Status &DeviceStatus) noexcept {
   std::unique_lock Lock(Mutex);
+  if (Due.empty())
+    return;
   Appointment Next = std::move(Due.front());
   Due.pop_front();
   Lock.unlock();

@@ -34,6 +34,10 @@ Status CommandList::copy(backend::Location To, backend::Location From,
   return add([=](Queue &Real, Stream &) { return Real.copy(To, From, Bytes); });
 }
 
+Status CommandList::copyRegion(const backend::RegionCopy &Copy) {
+  return add([=](Queue &Real, Stream &) { return Real.copyRegion(Copy); });
+}
+
 Status CommandList::fill(backend::Location To, std::size_t Bytes,
                          const void *Pattern, std::size_t PatternBytes) {
   return add([To, Bytes,

@@ -23,6 +23,7 @@ public:
               std::size_t Bytes) override;
   Status fill(backend::Location To, std::size_t Bytes, const void *Pattern,
               std::size_t PatternBytes) override;
+  Status copyRegion(const backend::RegionCopy &Copy) override;
   Status record(backend::Marker & /*Point*/) override { return {}; }
   Status wait(backend::Marker & /*Point*/) override { return {}; }
   Status call(backend::HostCall &Call) override;

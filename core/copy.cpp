@@ -1,10 +1,12 @@
-// Copies and fills.
+// Copies: checks them, and picks the way that each one goes.
 
+#include "core/layout.h"
 #include "core/memory.h"
+#include "core/peer.h"
 #include "core/platform.h"
 #include "core/recording.h"
 
-#include <cstring>
+#include <limits>
 
 namespace acxxel {
 
@@ -15,151 +17,191 @@ using detail::CopyKind;
 using detail::CopySide;
 using detail::MemoryRange;
 
-constexpr const char *CopyNames[] = {"syncCopyHToD",  "syncCopyDToH",
-                                     "syncCopyDToD",  "asyncCopyHToD",
-                                     "asyncCopyDToH", "asyncCopyDToD"};
-
-/// How many bytes a copy moves.
-Expected<std::size_t> measure(Device &Where, const MemoryRange &Source,
-                              const MemoryRange &Destination,
-                              detail::CopyCount Count,
-                              std::ptrdiff_t ElementSize) {
-  ACXXEL_TRY(checkMemory(Source, Where, "the source"));
-  ACXXEL_TRY(checkMemory(Destination, Where, "the destination"));
-  if (!Count.Given) {
-    if (Source.Bytes != Destination.Bytes)
-      return invalid(
-          "the sizes are unequal: the source has ", Source.Bytes / ElementSize,
-          " elements and the destination ", Destination.Bytes / ElementSize);
-    return static_cast<std::size_t>(Source.Bytes);
-  }
-  if (Count.Elements < 0)
-    return invalid("the count ", Count.Elements, " is negative");
-  const std::ptrdiff_t Limit =
-      std::min(Source.Bytes, Destination.Bytes) / ElementSize;
-  if (Count.Elements > Limit)
-    return invalid("the count ", Count.Elements, " is more than the ", Limit,
-                   " elements of the ",
-                   Source.Bytes < Destination.Bytes ? "source" : "destination");
-  return static_cast<std::size_t>(Count.Elements * ElementSize);
+const char *nameOf(CopyKind Kind) noexcept {
+  constexpr const char *Names[] = {
+      "syncCopyHToD",  "syncCopyDToH",  "syncCopyDToD",  "syncCopyPeer",
+      "asyncCopyHToD", "asyncCopyDToH", "asyncCopyDToD", "asyncCopyPeer"};
+  return Names[static_cast<int>(Kind)];
 }
 
-Status copyOnDevice(StreamState &Stream, const MemoryRange &Source,
-                    const MemoryRange &Destination, std::size_t Bytes) {
-  if (Source.Owner == Destination.Owner) {
-    if (Source.Offset == Destination.Offset)
+bool isSync(CopyKind Kind) noexcept { return Kind < CopyKind::AsyncHToD; }
+
+/// One call, during its stream's turn.
+class Copy {
+public:
+  Copy(StreamState &Target, CopyKind Form, const CopySide &From,
+       const CopySide &To) noexcept
+      : Stream(Target), Where(Target.Where), Kind(Form), Source(From),
+        Destination(To) {}
+
+  Status run(detail::CopyCount Count, std::ptrdiff_t ElementSize) {
+    ACXXEL_TRY(checkSides());
+    ACXXEL_TRY_VALUE(Checked,
+                     layOut(Source.Range.Bytes, Destination.Range.Bytes, Count,
+                            ElementSize));
+    Shape = Checked;
+    Status Issued =
+        Shape.Width == 0 ? Status() : attempt([this] { return move(); });
+    if (!isSync(Kind) || Finished)
+      return Issued;
+    // Even after a failure: the caller is about to reuse its memory.
+    const Status Synced = Stream.queue().sync();
+    return Issued.isError() ? Issued : Synced;
+  }
+
+private:
+  bool is(CopyKind Sync, CopyKind Async) const noexcept {
+    return Kind == Sync || Kind == Async;
+  }
+
+  Status checkSide(const MemoryRange &Range, const char *What) const {
+    Status Result = checkMemory(Range, Where, What);
+    if (!Result.isError() || !Range.Owner ||
+        Range.Owner->Generation != Range.Generation)
+      return Result;
+    // To a sync copy, another platform's pinned memory is just memory.
+    const bool Allowed = Range.Owner->Where
+                             ? is(CopyKind::SyncPeer, CopyKind::AsyncPeer) &&
+                                   Range.Owner->Platform == &Where.Platform
+                             : isSync(Kind);
+    return Allowed ? Status() : Result;
+  }
+
+  Status checkSides() const {
+    ACXXEL_TRY(checkSide(Source.Range, "the source"));
+    return checkSide(Destination.Range, "the destination");
+  }
+
+  Status move() {
+    const trace::DeviceScope Timed(Stream, nameOf(Kind), Shape.bytes());
+    if (is(CopyKind::SyncHToD, CopyKind::AsyncHToD))
+      return transfer(true, Source, Destination.Range);
+    if (is(CopyKind::SyncDToH, CopyKind::AsyncDToH))
+      return transfer(false, Destination, Source.Range);
+    const Device *From = Source.Range.Owner->Where;
+    const Device *To = Destination.Range.Owner->Where;
+    if (From != &Where && To != &Where)
+      return invalid("neither side is on the stream's ", Where.describe());
+    return From == To ? copyOnDevice(Source.Range, Destination.Range)
+                      : copyBetweenDevices(Stream, Source.Range,
+                                           Destination.Range, Shape);
+  }
+
+  bool driverTakesRegion() const noexcept {
+    const auto Takes = [](Layout::Pitch Side) {
+      return Side.Row <= std::numeric_limits<int>::max() &&
+             Side.Slice % Side.Row == 0;
+    };
+    return Shape.rows() > 1 && Where.Driver.Can.RegionCopies &&
+           Takes(Shape.From) && Takes(Shape.To);
+  }
+
+  Status copyRegion(void *ToHost, backend::Location To, void *FromHost,
+                    backend::Location From) const {
+    return Stream.queue().copyRegion(
+        {{ToHost, To, Shape.To.Row, Shape.To.Slice},
+         {FromHost, From, Shape.From.Row, Shape.From.Slice},
+         Shape.Width,
+         Shape.Height,
+         Shape.Depth});
+  }
+
+  Status copyOnDevice(const MemoryRange &From, const MemoryRange &To) {
+    const backend::Location Read = locationOf(From);
+    const backend::Location Written = locationOf(To);
+    const bool Within = Read.Buffer == Written.Buffer;
+    const bool SamePitch =
+        Shape.From.Row == Shape.To.Row && Shape.From.Slice == Shape.To.Slice;
+    if (Within && SamePitch && Read.Offset == Written.Offset)
       return {};
-    if (static_cast<std::size_t>(std::abs(Source.Offset - Destination.Offset)) <
-        Bytes)
-      return invalid("the ranges overlap: ", Bytes, " bytes from byte ",
-                     Source.Offset, " to byte ", Destination.Offset,
+    if (Within && overlaps(Shape, Read.Offset, Written.Offset))
+      return invalid("the ranges overlap: ", Shape.bytes(), " bytes from byte ",
+                     Read.Offset, " to byte ", Written.Offset,
                      " of one allocation");
-  }
-  ACXXEL_TRY(use(*Source.Owner, Stream));
-  ACXXEL_TRY(use(*Destination.Owner, Stream));
-  return Stream.queue().copy(locationOf(Destination), locationOf(Source),
-                             Bytes);
-}
-
-/// Calls `Move(Piece, Pinned)` for each part between registrations' edges.
-template <typename Mover>
-Status forEachPiece(HostRegistry &Registered, Transfer Rest, Mover Move) {
-  while (Rest.Bytes > 0) {
-    const auto [Bytes, Pinned] = Registered.firstPiece(Rest.Host, Rest.Bytes);
-    ACXXEL_TRY(Move(Rest.slice(0, Bytes), Pinned));
-    Rest = Rest.slice(Bytes, Rest.Bytes - Bytes);
-  }
-  return {};
-}
-
-Status transferAsync(StreamState &Stream, Block &Host, const Transfer &Whole) {
-  Recording *Open = Stream.recording();
-  if (Open)
-    Open->keep(Host);
-  Registration *Registered = Host.Registered.get();
-  if (!Registered)
-    return issue(Stream.queue(), Whole);
-
-  if (!Open)
-    Registered->expectUse(Stream);
-  Status Result = attempt([&] {
-    if (Registered->Segments.size() == 1)
-      return issue(Stream.queue(), Whole);
-    return forEachPiece(Stream.Where.Platform.Registered, Whole,
-                        [&](const Transfer &Piece, bool /*Pinned*/) {
-                          return issue(Stream.queue(), Piece);
-                        });
-  });
-  if (!Open)
-    Registered->noteUse(Stream);
-  return Result;
-}
-
-Status transferSync(StreamState &Stream, const Transfer &Whole, bool Pinned) {
-  Device &Where = Stream.Where;
-  backend::Queue &Queue = Stream.queue();
-  bool Finished = false;
-  const Status Issued = attempt([&] {
-    return forEachPiece(
-        Where.Platform.Registered, Whole,
-        [&](const Transfer &Piece, bool Registered) {
-          if (!Pinned && !Registered && paysToStage(Where, Piece))
-            return stage(Where, Queue, Piece);
-          if (Piece.ToDevice || Piece.Bytes < Whole.Bytes)
-            return issue(Queue, Piece);
-          Finished = true;
-          return Queue.readNow(Piece.Host, Piece.Memory, Piece.Bytes);
-        });
-  });
-  // Even after a failure: the caller is about to reuse its memory.
-  const Status Synced = Finished ? Status() : Queue.sync();
-  return Issued.isError() ? Issued : Synced;
-}
-
-Status copy(StreamState &Stream, CopyKind Kind, const CopySide &Source,
-            const CopySide &Destination, std::size_t Bytes) {
-  const bool Sync = Kind < CopyKind::AsyncHToD;
-  if (Bytes == 0)
-    return Sync ? Stream.queue().sync() : Status();
-  const trace::DeviceScope Timed(Stream, CopyNames[static_cast<int>(Kind)],
-                                 Bytes);
-  if (Kind == CopyKind::SyncDToD || Kind == CopyKind::AsyncDToD) {
-    ACXXEL_TRY(copyOnDevice(Stream, Source.Range, Destination.Range, Bytes));
-    return Sync ? Stream.queue().sync() : Status();
+    ACXXEL_TRY(use(*From.Owner, Stream));
+    ACXXEL_TRY(use(*To.Owner, Stream));
+    if (driverTakesRegion() && (!Within || SamePitch))
+      return copyRegion(nullptr, Written, nullptr, Read);
+    return Shape.forEachRow([&](std::size_t FromRow, std::size_t ToRow) {
+      return Stream.queue().copy(locationOf(To, ToRow),
+                                 locationOf(From, FromRow), Shape.Width);
+    });
   }
 
-  const bool ToDevice =
-      Kind == CopyKind::SyncHToD || Kind == CopyKind::AsyncHToD;
-  const CopySide &Host = ToDevice ? Source : Destination;
-  const MemoryRange &Memory = (ToDevice ? Destination : Source).Range;
-  ACXXEL_TRY(use(*Memory.Owner, Stream));
-  const Transfer Whole = {ToDevice,
-                          Host.Range.Owner ? detail::hostAddress(Host.Range)
-                                           : const_cast<void *>(Host.Host),
-                          locationOf(Memory), Bytes};
-  return Sync ? transferSync(Stream, Whole, Host.Range.Owner != nullptr)
-              : transferAsync(Stream, *Host.Range.Owner, Whole);
-}
+  Status transfer(bool ToDevice, const CopySide &Host,
+                  const MemoryRange &Memory) {
+    ACXXEL_TRY(use(*Memory.Owner, Stream));
+    Block *Pinned = Host.Range.Owner;
+    const Transfer Whole = {ToDevice,
+                            Pinned ? detail::hostAddress(Host.Range)
+                                   : const_cast<void *>(Host.Host),
+                            locationOf(Memory), Shape.Width};
+    OnePin = Pinned && Pinned->Platform == &Where.Platform &&
+             (!Pinned->Registered || Pinned->Registered->Segments.size() == 1);
+    if (isSync(Kind))
+      return transferRows(Whole);
 
-Status fill(StreamState &Stream, backend::Location Start, std::size_t Bytes,
-            const char *Pattern, std::size_t PatternBytes) {
-  backend::Queue &Queue = Stream.queue();
-  std::size_t Widest = Stream.Where.Driver.Can.MaxFillPattern;
-  while (PatternBytes % Widest != 0 || Start.Offset % Widest != 0)
-    Widest /= 2;
-  if (std::memcmp(Pattern, Pattern + Widest, PatternBytes - Widest) == 0)
-    return Queue.fill(Start, Bytes, Pattern, Widest);
+    if (Recording *Open = Stream.recording())
+      Open->keep(*Pinned);
+    if (!Pinned->Registered || Stream.recording())
+      return transferRows(Whole);
+    Pinned->Registered->expectUse(Stream);
+    Status Result = attempt([&] { return transferRows(Whole); });
+    Pinned->Registered->noteUse(Stream);
+    return Result;
+  }
 
-  // Write one element piece by piece, then keep doubling it.
-  const auto At = [&](std::size_t Offset) {
-    return backend::Location{Start.Buffer, Start.Offset + Offset};
-  };
-  for (std::size_t Done = 0; Done < PatternBytes; Done += Widest)
-    ACXXEL_TRY(Queue.fill(At(Done), Widest, Pattern + Done, Widest));
-  for (std::size_t Done = PatternBytes; Done < Bytes; Done *= 2)
-    ACXXEL_TRY(Queue.copy(At(Done), Start, std::min(Done, Bytes - Done)));
-  return {};
-}
+  /// The start of a host range, as far as a registration's edge.
+  HostRegistry::Piece firstPiece(void *Start, std::size_t Bytes) const {
+    return OnePin ? HostRegistry::Piece{Bytes, true}
+                  : Where.Platform.Registered.firstPiece(Start, Bytes);
+  }
+
+  Status transferRows(const Transfer &First) {
+    const bool Up = First.ToDevice;
+    if (driverTakesRegion()) {
+      const std::size_t Extent = Shape.extent(Up ? Shape.From : Shape.To);
+      if (firstPiece(First.Host, Extent).Bytes == Extent)
+        return Up ? copyRegion(nullptr, First.Memory, First.Host, {})
+                  : copyRegion(First.Host, {}, nullptr, First.Memory);
+    }
+    return Shape.forEachRow([&](std::size_t From, std::size_t To) {
+      Transfer Row = First;
+      Row.Host = advance(Row.Host, Up ? From : To);
+      Row.Memory.Offset += Up ? To : From;
+      return transferRow(Row);
+    });
+  }
+
+  Status transferRow(Transfer Rest) {
+    backend::Queue &Queue = Stream.queue();
+    while (Rest.Bytes > 0) {
+      const auto [Bytes, Pinned] = firstPiece(Rest.Host, Rest.Bytes);
+      const Transfer Piece = Rest.slice(0, Bytes);
+      if (isSync(Kind) && !Pinned && paysToStage(Where, Piece)) {
+        ACXXEL_TRY(stage(Where, Queue, Piece));
+      } else if (isSync(Kind) && Bytes == Shape.bytes()) {
+        ACXXEL_TRY(Piece.ToDevice
+                       ? Queue.writeNow(Piece.Memory, Piece.Host, Bytes)
+                       : Queue.readNow(Piece.Host, Piece.Memory, Bytes));
+        Finished = true;
+      } else {
+        ACXXEL_TRY(issue(Queue, Piece));
+      }
+      Rest = Rest.slice(Bytes, Rest.Bytes - Bytes);
+    }
+    return {};
+  }
+
+  StreamState &Stream;
+  Device &Where;
+  const CopyKind Kind;
+  const CopySide &Source;
+  const CopySide &Destination;
+  Layout Shape;
+  bool OnePin = false;   ///< Whether the host's side is pinned in one piece.
+  bool Finished = false; ///< Whether the stream has been waited for.
+};
 
 } // namespace
 } // namespace core
@@ -168,16 +210,12 @@ Stream &Stream::copyBytes(detail::CopyKind Kind, const detail::CopySide &Source,
                           const detail::CopySide &Destination,
                           detail::CopyCount Count,
                           std::ptrdiff_t ElementSize) noexcept {
-  const auto Copy = [&](core::StreamState &Self) -> Status {
-    ACXXEL_TRY_VALUE(Bytes,
-                     core::measure(Self.Where, Source.Range, Destination.Range,
-                                   Count, ElementSize));
-    return core::copy(Self, Kind, Source, Destination, Bytes);
+  const auto Run = [&](core::StreamState &Self) {
+    return core::Copy(Self, Kind, Source, Destination).run(Count, ElementSize);
   };
-  const char *Operation = core::CopyNames[static_cast<int>(Kind)];
-  if (Kind >= detail::CopyKind::AsyncHToD)
-    return core::enqueue(*this, Operation, Copy);
-  static_cast<void>(core::complete(*this, Operation, Copy));
+  if (!core::isSync(Kind))
+    return core::enqueue(*this, core::nameOf(Kind), Run);
+  static_cast<void>(core::complete(*this, core::nameOf(Kind), Run));
   return *this;
 }
 
@@ -188,27 +226,21 @@ Status Stream::readElement(const detail::MemoryRange &Source, void *Value,
     if (Source.Bytes != Bytes)
       return core::invalid("the source has ", Source.Bytes / Bytes,
                            " elements, not 1");
-    return core::copy(Self, detail::CopyKind::SyncDToH, {Source, nullptr},
-                      {{}, Value}, static_cast<std::size_t>(Bytes));
+    return core::Copy(Self, detail::CopyKind::SyncDToH, {Source, nullptr},
+                      {{nullptr, 0, 0, Bytes}, Value})
+        .run({}, Bytes);
   };
   return core::takeFirst(*this, core::complete(*this, "read", Read));
 }
 
-Stream &Stream::fill(const char *Operation,
-                     const detail::MemoryRange &Destination,
-                     const void *Pattern, std::size_t Bytes) noexcept {
-  return core::enqueue(
-      *this, Operation, [&](core::StreamState &Self) -> Status {
-        ACXXEL_TRY(
-            core::checkMemory(Destination, Self.Where, "the destination"));
-        const auto Total = static_cast<std::size_t>(Destination.Bytes);
-        if (Total == 0)
-          return {};
-        ACXXEL_TRY(core::use(*Destination.Owner, Self));
-        const core::trace::DeviceScope Timed(Self, Operation, Total);
-        return core::fill(Self, core::locationOf(Destination), Total,
-                          static_cast<const char *>(Pattern), Bytes);
-      });
+Status Stream::uploadBytes(const detail::CopySide &Source,
+                           const detail::MemoryRange &Destination) noexcept {
+  const auto Write = [&](core::StreamState &Self) {
+    return core::Copy(Self, detail::CopyKind::SyncHToD, Source,
+                      {Destination, nullptr})
+        .run({}, 1);
+  };
+  return core::takeFirst(*this, core::complete(*this, "upload", Write));
 }
 
 } // namespace acxxel

@@ -68,7 +68,7 @@ void useOnConvertedStream(Block &Used) {
   if (&Stream.Where != Used.Where || Stream.recording() || !mayCallDriver())
     return;
   const StreamState::Turn Turn(Stream);
-  if (Stream.isGone())
+  if (Stream.isClosed())
     return;
   if (const Status Ordered = use(Used, Stream); Ordered.isError())
     Stream.fail(report("ordering memory of another stream", Ordered));
@@ -106,7 +106,8 @@ Stream::exposeToCUDA(const detail::RuntimeHooks *Hooks) const noexcept {
   const auto Expose = [&](core::StreamState &Self) -> Status {
     ACXXEL_TRY(core::requireRuntime(Self.Where, "a CUDA stream"));
     const core::StreamState::Turn Turn(Self);
-    Native = static_cast<CUstream_st *>(Self.queue().Native);
+    ACXXEL_TRY_VALUE(Handle, Self.queue().getNative());
+    Native = static_cast<CUstream_st *>(Handle);
     Self.Exposed.store(true, std::memory_order_relaxed);
 
     core::collectLaunchError();

@@ -1,5 +1,7 @@
 // Events, and the stream calls that take them.
 
+#include "core/event.h"
+
 #include "core/platform.h"
 #include "core/recording.h"
 #include "core/stream.h"
@@ -8,26 +10,6 @@ namespace acxxel {
 
 namespace core {
 namespace {
-
-class EventState final : public Object {
-public:
-  EventState(Device &Owner, std::shared_ptr<backend::Marker> Backend) noexcept
-      : Where(Owner), Point(std::move(Backend)) {}
-  ~EventState() override {
-    if (!mayCallDriver())
-      Where.retire(std::move(Point));
-  }
-
-  Device &Where;
-  std::shared_ptr<backend::Marker> Point;
-  std::atomic<bool> Enqueued = false;
-};
-
-Expected<EventState *> eventOf(const Event &Public) {
-  if (auto *State = stateOf<EventState>(Public))
-    return State;
-  return movedFrom("event");
-}
 
 Status waitOnHost(EventState &Event) {
   if (Thread.Recorder) {
@@ -43,12 +25,13 @@ Status waitOnHost(EventState &Event) {
 
 using core::guarded;
 
-Expected<Event> Platform::createEvent(int Device) noexcept {
+Expected<Event> Platform::createEvent(Timing Clock, int Device) noexcept {
   return guarded("createEvent", [&]() -> Expected<Event> {
     ACXXEL_TRY_VALUE(Where, State->device(Device));
-    ACXXEL_TRY_VALUE(Point, Where->Driver.createMarker(true));
+    const bool Timed = Clock == Timing::On;
+    ACXXEL_TRY_VALUE(Point, Where->Driver.createMarker(Timed));
     return core::publish<Event>(
-        std::make_unique<core::EventState>(*Where, std::move(Point)));
+        std::make_unique<core::EventState>(*Where, std::move(Point), Timed));
   });
 }
 
@@ -72,6 +55,9 @@ Expected<float> Event::getSecondsSince(const Event &Earlier) const noexcept {
     ACXXEL_TRY_VALUE(End, core::eventOf(*this));
     ACXXEL_TRY_VALUE(Start, core::eventOf(Earlier));
     ACXXEL_TRY(End->Where.requireSame(Start->Where, "the earlier event"));
+    if (!Start->Timed || !End->Timed)
+      return core::invalid(Start->Timed ? "this" : "the earlier",
+                           " event was made with Timing::Off");
     if (!Start->Enqueued || !End->Enqueued)
       return core::invalid(Start->Enqueued ? "this" : "the earlier",
                            " event was never enqueued");
@@ -103,7 +89,8 @@ Stream &Stream::enqueueEvent(const Event &Point) noexcept {
 Status Stream::waitOnEvent(const Event &Point) noexcept {
   const auto Wait = [&](core::StreamState &Self) -> Status {
     ACXXEL_TRY_VALUE(Target, core::eventOf(Point));
-    ACXXEL_TRY(Self.Where.requireSame(Target->Where, "the event"));
+    if (&Self.Where.Platform != &Target->Where.Platform)
+      return Self.Where.requireSame(Target->Where, "the event");
     if (core::Recording *Open = core::Thread.Recorder;
         Open && Open->hasEvent(Target))
       return Open->waitOnEvent(Target, *this);

@@ -9,6 +9,26 @@ namespace acxxel {
 namespace core {
 namespace {
 
+/// A failed device skips the host work of a graph, but not this call after it,
+/// which lets the callbacks see the error. It owns itself once it is enqueued.
+struct FailureSweep final : backend::HostCall {
+  FailureSweep(Device &Owner,
+               const std::shared_ptr<RecordedWork> &Replayed) noexcept
+      : Where(Owner), Work(Replayed) {}
+
+  void run(const Status &DeviceStatus) noexcept override {
+    const std::unique_ptr<FailureSweep> Self(this);
+    if (auto Failed = DeviceStatus.isError() ? Work.lock() : nullptr) {
+      for (RecordedCallback &Skipped : Failed->Callbacks)
+        Skipped.run(DeviceStatus);
+      Where.retire(std::move(Failed));
+    }
+  }
+
+  Device &Where;
+  std::weak_ptr<RecordedWork> Work;
+};
+
 class GraphState final : public Object {
 public:
   explicit GraphState(Device &Owner) noexcept : Where(Owner) {}
@@ -65,16 +85,25 @@ public:
 
 private:
   Status replayNative(Stream &Target) {
+    backend::Queue &Queue = streamOf(Target)->queue();
+    if (Work->Callbacks.empty())
+      return Queue.replay(*Work->Native);
+
+    auto Sweep = std::make_unique<FailureSweep>(Where, Work);
     auto Unbooked = Work->Callbacks.begin();
     Status Result = attempt([&]() -> Status {
       for (; Unbooked != Work->Callbacks.end(); ++Unbooked)
         ACXXEL_TRY(Unbooked->expect(Target));
-      return streamOf(Target)->queue().replay(*Work->Native);
+      return Queue.replay(*Work->Native);
     });
-    if (Result.isError())
+    if (Result.isError()) {
       while (Unbooked != Work->Callbacks.begin())
         (--Unbooked)->cancel();
-    return Result;
+      return Result;
+    }
+    ACXXEL_TRY(Queue.call(*Sweep));
+    static_cast<void>(Sweep.release());
+    return {};
   }
 
   std::mutex Mutex;

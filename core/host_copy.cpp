@@ -5,9 +5,9 @@
 #include <immintrin.h>
 namespace acxxel::core {
 namespace {
-template <std::size_t W>
-__attribute__((target("avx2"))) std::size_t avx2(char *Out, const char *In,
-                                                 std::size_t Bytes) {
+template <std::size_t W, int F = 0>
+__attribute__((target("avx2,clflushopt,cldemote"))) std::size_t
+avx2(char *Out, const char *In, std::size_t Bytes) {
   std::size_t Done = 0;
   for (; Done + W * 4096 <= Bytes; Done += W * 4096)
     for (std::size_t L = 0; L < 4096; L += 64)
@@ -19,6 +19,12 @@ __attribute__((target("avx2"))) std::size_t avx2(char *Out, const char *In,
                     reinterpret_cast<const __m256i *>(In + At + 32));
         _mm256_stream_si256(reinterpret_cast<__m256i *>(Out + At), A);
         _mm256_stream_si256(reinterpret_cast<__m256i *>(Out + At + 32), B);
+        if (F == 1)
+          _mm_clflushopt(const_cast<char *>(In + At));
+        if (F == 2)
+          _cldemote(const_cast<char *>(In + At));
+        if (F == 3)
+          _mm_prefetch(In + At + 512, _MM_HINT_NTA);
       }
   return Done;
 }
@@ -46,8 +52,11 @@ void copyStreaming(void *To, const void *From, std::size_t Bytes,
   if (Mode)
     Done += (Mode == 1   ? avx2<1>
              : Mode == 2 ? avx2<4>
-             : Mode == 3 ? avx512<1>
-                         : avx512<4>)(Out + Done, In + Done, Bytes - Done);
+             : Mode == 3 ? avx2<4, 1>
+             : Mode == 4 ? avx2<4, 2>
+                         : avx2<1, 3>)(Out + Done, In + Done, Bytes - Done);
+  if (Mode == 0) {
+  }
   _mm_sfence();
   std::memcpy(Out + Done, In + Done, Bytes - Done);
 }

@@ -39,6 +39,26 @@ Expected<detail::MemoryRange> allocateFrom(Pool &Source, std::size_t Bytes) {
   return Taken->handOut(Bytes);
 }
 
+Expected<detail::MemoryRange>
+adopt(Device &Where, backend::Created<backend::SpecialBuffer> Given,
+      std::size_t Bytes) {
+  ACXXEL_TRY(Given.getError());
+  BlockPtr Made = newBlock(Where.Platform, &Where);
+  Made->Special = Given.takeValue();
+  Made->Handle = Made->Special->Buffer;
+  Made->Size = Bytes;
+  // Borrowed memory may lie within another block.
+  if (Made->Special->Host)
+    indexBlock(*Made);
+  return Made.release()->handOut(Bytes);
+}
+
+void retireSpecial(Block &Freed) noexcept {
+  BlockPtr Dead(&Freed);
+  if (!bestEffort([&] { Freed.Where->retire(std::move(Dead)); }))
+    static_cast<void>(Dead.release());
+}
+
 void unregister(Block &Registered) noexcept {
   if (Thread.Callback)
     Thread.Callback->destroyAfterCallback(BlockPtr(&Registered));
@@ -135,8 +155,12 @@ bool tryHold(Block &Held) noexcept {
 }
 
 void letGo(Block &Held) noexcept {
-  if (--Held.Holders > 0 || !Held.Source)
+  if (--Held.Holders > 0)
     return;
+  if (!Held.Source) {
+    retireSpecial(Held);
+    return;
+  }
   if (Held.Home && !Held.Roamed.load(std::memory_order_relaxed) &&
       Held.Reusable.load(std::memory_order_relaxed)) {
     Held.BusyEpoch = Held.Home->epoch();
@@ -202,6 +226,39 @@ Status Stream::allocate(std::ptrdiff_t Count, std::ptrdiff_t ElementSize,
     return core::allocateElements(
         Count, ElementSize, Whole,
         [&](std::size_t Bytes) { return core::allocateOn(*Self, Bytes); });
+  });
+}
+
+Status Platform::allocateManaged(std::ptrdiff_t Count,
+                                 std::ptrdiff_t ElementSize, int Device,
+                                 detail::MemoryRange &Whole,
+                                 void *&Host) noexcept {
+  return guarded("mallocManaged", [&]() -> Status {
+    ACXXEL_TRY_VALUE(Where, State->device(Device));
+    ACXXEL_TRY(core::allocateElements(
+        Count, ElementSize, Whole, [&](std::size_t Bytes) {
+          return core::adopt(*Where, Where->Driver.allocateManaged(Bytes),
+                             Bytes);
+        }));
+    Host = Whole.Owner ? Whole.Owner->Special->Host : nullptr;
+    return {};
+  });
+}
+
+Status Platform::wrapBytes(const void *Native, std::ptrdiff_t Count,
+                           std::ptrdiff_t ElementSize, int Device,
+                           detail::MemoryRange &Whole) noexcept {
+  return guarded("wrapDeviceMemory", [&]() -> Status {
+    ACXXEL_TRY_VALUE(Where, State->device(Device));
+    if (!Native && Count > 0)
+      return core::invalid("the handle is null");
+    return core::allocateElements(
+        Count, ElementSize, Whole, [&](std::size_t Bytes) {
+          return core::adopt(
+              *Where,
+              Where->Driver.wrapBuffer(const_cast<void *>(Native), Bytes),
+              Bytes);
+        });
   });
 }
 

@@ -24,8 +24,10 @@ inline Status checkMemory(const detail::MemoryRange &Range, Device &Where,
   return Fine ? Status() : describeBadMemory(Range, Where, What);
 }
 
-inline backend::Location locationOf(const detail::MemoryRange &Range) noexcept {
-  return {Range.Owner->Handle, static_cast<std::size_t>(Range.Offset)};
+inline backend::Location locationOf(const detail::MemoryRange &Range,
+                                    std::size_t Further = 0) noexcept {
+  return {Range.Owner->Handle,
+          static_cast<std::size_t>(Range.Offset) + Further};
 }
 
 Status useElsewhere(Block &Used, StreamState &Stream);

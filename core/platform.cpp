@@ -5,6 +5,8 @@
 
 #include <unistd.h>
 
+#include <cstring>
+
 namespace acxxel {
 
 namespace core {
@@ -30,10 +32,11 @@ struct GuardState final : Object, CaptureScope {
 
 } // namespace
 
-PlatformState::PlatformState(std::unique_ptr<backend::Backend> Backend)
+PlatformState::PlatformState(std::unique_ptr<backend::Backend> Backend,
+                             int Chosen)
     : Driver(std::move(Backend)), Name(Driver->getName()),
       Public(detail::Access::make<Platform>(this)),
-      Pinned(*this, nullptr, *this, pinnedCacheLimit()),
+      Pinned(*this, nullptr, *this, pinnedCacheLimit()), First(Chosen),
       Devices(static_cast<std::size_t>(Driver->getDeviceCount())) {}
 
 Expected<Device *> PlatformState::open(int Index) {
@@ -44,7 +47,9 @@ Expected<Device *> PlatformState::open(int Index) {
   const std::lock_guard Lock(OpenMutex);
   std::atomic<Device *> &Slot = Devices[static_cast<std::size_t>(Index)];
   if (!Slot) {
-    ACXXEL_TRY_VALUE(Opened, Driver->openDevice(Index));
+    ACXXEL_TRY_VALUE(
+        Opened, Driver->openDevice(
+                    Index == 0 ? First : Index - (Index <= First ? 1 : 0)));
     watchProcess();
     Slot = new Device(*this, Index, std::move(Opened));
   }
@@ -109,6 +114,34 @@ void PlatformState::releaseIdle() {
   static_cast<void>(Pinned.trim(false));
 }
 
+Expected<Platform *> addPlatform(std::unique_ptr<backend::Backend> Added,
+                                 int First) {
+  watchProcess();
+  auto Made = std::make_unique<PlatformState>(std::move(Added), First);
+  auto &List = immortal<PlatformList>();
+  const std::lock_guard Lock(List.Mutex);
+  List.All.push_back(Made.get());
+  return &Made.release()->Public;
+}
+
+Expected<int> chosenDevice(const backend::Backend &Devices) {
+  const std::string Wanted = environment("ACXXEL_DEVICE");
+  if (Wanted.empty())
+    return 0;
+  const bool IsIndex =
+      Wanted.find_first_not_of("0123456789") == std::string::npos;
+  std::string Known;
+  for (int Index = 0; Index < Devices.getDeviceCount(); ++Index) {
+    const std::string Name = Devices.getDeviceName(Index);
+    if (IsIndex ? Wanted == concat(Index)
+                : strcasestr(Name.c_str(), Wanted.c_str()) != nullptr)
+      return Index;
+    Known += concat(Index == 0 ? "" : ", ", Index, ": ", Name);
+  }
+  return failure(StatusCode::NotFound, "ACXXEL_DEVICE is '", Wanted, "', but ",
+                 Devices.getName(), " has only ", Known);
+}
+
 std::vector<PlatformState *> allPlatforms() {
   auto &List = immortal<PlatformList>();
   const std::lock_guard Lock(List.Mutex);
@@ -124,12 +157,8 @@ backend::addPlatform(std::unique_ptr<Backend> Added) noexcept {
   return guarded("addPlatform", [&]() -> Expected<Platform *> {
     if (!Added || Added->getDeviceCount() < 1)
       return core::invalid("a platform needs a backend with a device");
-    core::watchProcess();
-    auto Made = std::make_unique<core::PlatformState>(std::move(Added));
-    auto &List = core::immortal<core::PlatformList>();
-    const std::lock_guard Lock(List.Mutex);
-    List.All.push_back(Made.get());
-    return &Made.release()->Public;
+    ACXXEL_TRY_VALUE(First, core::chosenDevice(*Added));
+    return core::addPlatform(std::move(Added), First);
   });
 }
 

@@ -16,7 +16,8 @@ namespace acxxel::core {
 /// Lives as long as the process.
 class PlatformState final : Pool::Supplier {
 public:
-  explicit PlatformState(std::unique_ptr<backend::Backend> Backend);
+  /// The backend's device \p Chosen becomes device 0.
+  PlatformState(std::unique_ptr<backend::Backend> Backend, int Chosen);
 
   /// Opens the device on its first use.
   Expected<Device *> device(int Index) {
@@ -49,9 +50,17 @@ private:
   Status addWork(Fence &Target) override;
   std::size_t freeBytes(std::size_t Held) override;
 
+  const int First;
   std::mutex OpenMutex;
   std::vector<std::atomic<Device *>> Devices;
 };
+
+/// Adds a platform whose devices are in the backend's order, but for \p First.
+Expected<Platform *> addPlatform(std::unique_ptr<backend::Backend> Added,
+                                 int First);
+
+/// The device that ACXXEL_DEVICE names, else 0.
+Expected<int> chosenDevice(const backend::Backend &Devices);
 
 /// Every platform made so far.
 std::vector<PlatformState *> allPlatforms();

@@ -29,10 +29,10 @@ constexpr std::size_t MiB = KiB * KiB;
 
 /// What one thread copies at a time. The counts below are of these.
 constexpr std::size_t PieceBytes = 128 * KiB;
-constexpr std::size_t RingPieces = 128;
+constexpr std::size_t MaxPieces = 512;
 constexpr std::size_t MaxMovesInFlight = 4;
 
-constexpr std::size_t RingBytes = RingPieces * PieceBytes;
+constexpr std::size_t RingBytes = MaxPieces * PieceBytes;
 constexpr std::size_t MaxRings = 8;
 
 /// Pinning a ring takes about as long as the driver needs to copy this much,
@@ -144,6 +144,7 @@ private:
     return {};
   }
 
+  std::size_t RingPieces = tune("T_RING", 128);
   Ring &Buffer;
   backend::Queue &Queue;
   const Transfer Whole;
@@ -162,7 +163,7 @@ private:
   alignas(64) std::atomic<std::size_t> Claimed = 0;
   std::atomic<std::size_t> Allowed; ///< The host may copy the pieces before it.
   /// For each slot, one more than the last piece that was copied there.
-  alignas(64) std::array<std::atomic<std::size_t>, RingPieces> Finished = {};
+  alignas(64) std::array<std::atomic<std::size_t>, MaxPieces> Finished = {};
 };
 
 Expected<std::shared_ptr<Ring>> makeRing(Device &Where) {

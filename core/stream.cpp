@@ -22,15 +22,49 @@ void warnOfLostError(const Status &Error) noexcept {
 
 } // namespace
 
-StreamState::StreamState(Device &Owner, std::unique_ptr<backend::Queue> Backend)
-    : Where(Owner), Cache(Owner.Memory), Id(++StreamsMade),
-      Queue(std::move(Backend)), Current(Queue.get()) {}
+StreamState::StreamState(Device &Owner, std::unique_ptr<backend::Queue> Backend,
+                         bool Wrapped)
+    : Where(Owner), Cache(Owner.Memory), Id(++StreamsMade), Exposed(Wrapped),
+      Queue(std::move(Backend)), Current(Queue.get()), Borrowed(Wrapped) {}
+
+Stream openStream(Device &Where, std::unique_ptr<backend::Queue> Queue,
+                  bool Borrowed) {
+  auto Made = std::make_unique<StreamObject>(
+      std::make_shared<StreamState>(Where, std::move(Queue), Borrowed));
+  Where.addStream(Made->State);
+  return publish<Stream>(std::move(Made));
+}
+
+/// On a failed device a sync returns at once, ahead of the callbacks.
+void StreamState::awaitCallbacks(std::uint64_t Count) const {
+  pollFor(std::chrono::seconds(5), [&] { return CallbacksDone >= Count; });
+}
+
+Expected<bool> StreamState::isDone() {
+  ACXXEL_TRY(requireLive());
+  if (Where.Driver.Can.QueueQueries)
+    return Queue->isDone();
+  const std::uint64_t Before = Epoch;
+  ACXXEL_TRY_VALUE(Point, checkpoint(lastBusyEpoch()));
+  if (!Point)
+    return true;
+  // Even on an idle queue, a new marker takes a moment.
+  if (Epoch != Before)
+    pollFor(std::chrono::milliseconds(1), [&Waiting = *Point] {
+      const Expected<bool> Done = Waiting.isDone();
+      return Done.isError() || Done.getValue();
+    });
+  return Point->isDone();
+}
 
 Status StreamState::takeCheckpoint() {
   ACXXEL_TRY_VALUE(Created, Where.Driver.createMarker(false));
   std::shared_ptr<backend::Marker> Point = std::move(Created);
   const std::uint64_t Ticket = ++Epoch;
-  ACXXEL_TRY(Queue->record(*Point));
+  // The application may have destroyed a queue that it lent.
+  ACXXEL_TRY(Borrowed && Closed && Where.Driver.Can.DeviceFence
+                 ? Where.Driver.recordFence(*Point)
+                 : Queue->record(*Point));
   Checkpoint = std::move(Point);
   CheckpointTicket = Ticket;
   return {};
@@ -68,7 +102,7 @@ void StreamState::waitFor(std::uint64_t Stamp) noexcept {
     return;
   bestEffort([&] {
     const std::lock_guard Lock(CheckpointMutex);
-    if (Queue && !Capturing)
+    if (Queue && !Capturing && !(Borrowed && Closed))
       static_cast<void>(Queue->sync());
   });
 }
@@ -200,7 +234,10 @@ void StreamState::close() noexcept {
 
 void StreamState::destroyQueue() noexcept {
   Where.removeStream(shared_from_this());
-  const std::lock_guard Exclusive(Gate);
+  // Only a conversion of memory can still be taking a turn, and briefly.
+  std::unique_lock Exclusive(Gate, std::defer_lock);
+  while (!Exclusive.try_lock())
+    std::this_thread::yield();
   const std::lock_guard Lock(CheckpointMutex);
   DoneBefore = Forever;
   Checkpoint.reset();
@@ -210,15 +247,40 @@ void StreamState::destroyQueue() noexcept {
 
 } // namespace core
 
-Expected<Stream> Platform::createStream(int Device) noexcept {
+Expected<Stream> Platform::createStream(const StreamOptions &Options,
+                                        int Device) noexcept {
   return core::guarded("createStream", [&]() -> Expected<Stream> {
     ACXXEL_TRY_VALUE(Where, State->device(Device));
-    ACXXEL_TRY_VALUE(Queue, Where->Driver.createQueue());
-    auto Made = std::make_unique<core::StreamObject>(
-        std::make_shared<core::StreamState>(*Where, std::move(Queue)));
-    Where->addStream(Made->State);
-    return core::publish<Stream>(std::move(Made));
+    ACXXEL_TRY_VALUE(Queue, Where->Driver.createQueue(Options));
+    return core::openStream(*Where, std::move(Queue), false);
   });
+}
+
+Platform *Stream::getPlatform() const noexcept {
+  const core::StreamState *Self = core::streamOf(*this);
+  return Self ? &Self->Where.Platform.Public : nullptr;
+}
+
+bool Stream::isDone() const noexcept {
+  bool Done = true;
+  static_cast<void>(
+      core::onStream(*this, "isDone", [&](core::StreamState &Self) -> Status {
+        const core::StreamState::Turn Turn(Self);
+        ACXXEL_TRY_VALUE(Answer, Self.isDone());
+        Done = Answer;
+        return {};
+      }));
+  return Done;
+}
+
+Stream &Stream::reportError(const Status &Error) noexcept {
+  if (!Error.isError())
+    return *this;
+  core::noteError(Error);
+  if (core::StreamState *Self = core::streamOf(*this);
+      Self && core::Process != core::Phase::Forked)
+    Self->fail(Error);
+  return *this;
 }
 
 int Stream::getDeviceIndex() const noexcept {

@@ -22,7 +22,8 @@ namespace acxxel::core {
 /// work itself no driver call.
 class StreamState : public std::enable_shared_from_this<StreamState> {
 public:
-  StreamState(Device &Owner, std::unique_ptr<backend::Queue> Backend);
+  StreamState(Device &Owner, std::unique_ptr<backend::Queue> Backend,
+              bool Wrapped);
 
   /// The right to use the queue. It waits while another thread records.
   class Turn {
@@ -71,6 +72,9 @@ public:
   /// A marker after the work of \p Stamp; null if that is known to be done.
   Expected<std::shared_ptr<backend::Marker>> checkpoint(std::uint64_t Stamp);
 
+  /// During a turn: whether all the work so far is done.
+  Expected<bool> isDone();
+
   /// Blocks until the work of \p Stamp is done, or has failed.
   void waitFor(std::uint64_t Stamp) noexcept;
 
@@ -81,9 +85,12 @@ public:
   template <typename Body> Status finish(Body &&Wait) {
     ACXXEL_TRY(requireLive());
     const std::uint64_t Ticket = ++Epoch;
+    const std::uint64_t Earlier = Callbacks;
     Status Result = Wait();
     if (!Result.isError())
       raise(DoneBefore, Ticket);
+    else if (Result.getCode() == StatusCode::DriverError)
+      awaitCallbacks(Earlier);
     return Result;
   }
 
@@ -116,6 +123,7 @@ public:
 
   /// The application has let go of the stream.
   void close() noexcept;
+  bool isClosed() const noexcept { return Closed; }
   /// Whether its work is done and its queue destroyed.
   bool isGone() const noexcept { return DoneBefore == Forever; }
 
@@ -123,8 +131,9 @@ public:
   StreamCache Cache;
   const std::uint64_t Id;
   std::atomic<std::uint64_t> Callbacks = 0; ///< How many were ever added.
+  std::atomic<std::uint64_t> CallbacksDone = 0;
   /// Whether the application may enqueue work behind the library's back.
-  std::atomic<bool> Exposed = false;
+  std::atomic<bool> Exposed;
 
 private:
   static constexpr auto Forever = std::numeric_limits<std::uint64_t>::max();
@@ -136,11 +145,13 @@ private:
       ;
   }
 
+  void awaitCallbacks(std::uint64_t Count) const;
   Status takeCheckpoint();
   void destroyQueue() noexcept;
 
   std::unique_ptr<backend::Queue> Queue;
   backend::Queue *Current;
+  const bool Borrowed;    ///< Whether the queue is the application's.
   std::shared_mutex Gate; ///< Shared by calls, owned by a recording.
   std::atomic<Recording *> Recorder = nullptr;
 
@@ -157,7 +168,7 @@ private:
   std::mutex Mutex; ///< For the members down to Left.
   Status FirstError;
   std::uint64_t ErrorPosition = 0;
-  bool Closed = false;
+  std::atomic<bool> Closed = false;
   Leftovers Left;
 
   std::atomic<bool> HasLeftovers = false;
@@ -174,6 +185,9 @@ public:
 
   const std::shared_ptr<StreamState> State;
 };
+
+Stream openStream(Device &Where, std::unique_ptr<backend::Queue> Queue,
+                  bool Borrowed);
 
 inline StreamState *streamOf(const Stream &Public) noexcept {
   const auto *Held = stateOf<StreamObject>(Public);

@@ -28,6 +28,12 @@
   X(CtxPushCurrent, cuCtxPushCurrent, 4000)                                    \
   X(CtxPopCurrent, cuCtxPopCurrent, 4000)                                      \
   X(CtxSynchronize, cuCtxSynchronize, 2000)                                    \
+  X(CtxGetStreamPriorityRange, cuCtxGetStreamPriorityRange, 5050)              \
+  X(CtxEnablePeerAccess, cuCtxEnablePeerAccess, 4000)                          \
+  X(StreamGetCtx, cuStreamGetCtx, 9020)                                        \
+  X(MemAllocManaged, cuMemAllocManaged, 6000)                                  \
+  X(Memcpy3DAsync, cuMemcpy3DAsync, 3020)                                      \
+  X(MemcpyPeerAsync, cuMemcpyPeerAsync, 4000)                                  \
   X(MemGetInfo, cuMemGetInfo, 3020)                                            \
   X(MemAlloc, cuMemAlloc, 3020)                                                \
   X(MemFree, cuMemFree, 3020)                                                  \
@@ -42,7 +48,7 @@
   X(MemsetD8Async, cuMemsetD8Async, 3020)                                      \
   X(MemsetD16Async, cuMemsetD16Async, 3020)                                    \
   X(MemsetD32Async, cuMemsetD32Async, 3020)                                    \
-  X(StreamCreate, cuStreamCreate, 2000)                                        \
+  X(StreamCreateWithPriority, cuStreamCreateWithPriority, 5050)                \
   X(StreamDestroy, cuStreamDestroy, 4000)                                      \
   X(StreamSynchronize, cuStreamSynchronize, 2000)                              \
   X(StreamQuery, cuStreamQuery, 2000)                                          \

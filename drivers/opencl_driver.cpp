@@ -65,16 +65,7 @@ std::string errorName(cl_int Result) {
 #undef ACXXEL_NAME
 }
 
-} // namespace
-
-Status describeOpenCLError(cl_int Result, const char *Call) {
-  const bool OutOfMemory = Result == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
-                           Result == CL_OUT_OF_HOST_MEMORY;
-  return {OutOfMemory ? StatusCode::OutOfMemory : StatusCode::DriverError,
-          std::string(Call) + " failed with " + errorName(Result), Result};
-}
-
-Status openOpenCL() {
+Status load() {
   const std::string File = "libOpenCL.so.1";
   const std::string Advice =
       "install an OpenCL ICD loader (ocl-icd-libopencl1 on Debian and Ubuntu)";
@@ -90,6 +81,20 @@ Status openOpenCL() {
   ACXXEL_OPENCL_OPTIONAL(ACXXEL_FIND)
 #undef ACXXEL_FIND
   return {};
+}
+
+} // namespace
+
+Status describeOpenCLError(cl_int Result, const char *Call) {
+  const bool OutOfMemory = Result == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
+                           Result == CL_OUT_OF_HOST_MEMORY;
+  return {OutOfMemory ? StatusCode::OutOfMemory : StatusCode::DriverError,
+          std::string(Call) + " failed with " + errorName(Result), Result};
+}
+
+Status openOpenCL() {
+  static const Status *const Outcome = new Status(load());
+  return *Outcome;
 }
 
 } // namespace acxxel::drivers

@@ -23,6 +23,15 @@
   X(GetDeviceInfo)                                                             \
   X(CreateContext)                                                             \
   X(CreateCommandQueue)                                                        \
+  X(RetainContext)                                                             \
+  X(GetContextInfo)                                                            \
+  X(RetainCommandQueue)                                                        \
+  X(GetCommandQueueInfo)                                                       \
+  X(RetainMemObject)                                                           \
+  X(GetMemObjectInfo)                                                          \
+  X(EnqueueReadBufferRect)                                                     \
+  X(EnqueueWriteBufferRect)                                                    \
+  X(EnqueueCopyBufferRect)                                                     \
   X(ReleaseCommandQueue)                                                       \
   X(Flush)                                                                     \
   X(Finish)                                                                    \
@@ -60,7 +69,9 @@
   X(ReleaseKernel)
 
 // Newer than 1.2, so possibly null.
-#define ACXXEL_OPENCL_OPTIONAL(X) X(CreateProgramWithIL)
+#define ACXXEL_OPENCL_OPTIONAL(X)                                              \
+  X(CreateProgramWithIL)                                                       \
+  X(CreateCommandQueueWithProperties) X(SVMAlloc) X(SVMFree)
 
 namespace acxxel::drivers {
 
@@ -75,7 +86,7 @@ struct OpenCLDriver {
 /// Usable once openOpenCL has succeeded.
 extern OpenCLDriver CL;
 
-/// Opens the ICD loader. Call it once.
+/// Opens the ICD loader. Any call gives the first one's result.
 Status openOpenCL();
 
 struct Releaser {

@@ -55,7 +55,10 @@ void standInForTheDriver() {
 struct CompilingDevice final : backend::Device {
   Expected<void *> allocate(std::size_t) override { return Refusal; }
   void release(void *) noexcept override {}
-  Created<backend::Queue> createQueue() override { return Refusal; }
+  Created<backend::Queue>
+  createQueue(const StreamOptions & /*Options*/) override {
+    return Refusal;
+  }
   Created<backend::Marker> createMarker(bool) override { return Refusal; }
   backend::Compiler *getCompiler() override { return Compiler.get(); }
 
