@@ -240,11 +240,6 @@ struct Queue : Interface {
   virtual Status launch(Function & /*Kernel*/, const Launch & /*Shape*/) {
     return unsupported("kernels");
   }
-  /// A write and then a sync, for backends that have a quicker way to do both.
-  virtual Status writeNow(Location To, const void *From, std::size_t Bytes) {
-    Status Result = write(To, From, Bytes);
-    return Result.isError() ? Result : sync();
-  }
   /// A read and then a sync, for backends that have a quicker way to do both.
   virtual Status readNow(void *To, Location From, std::size_t Bytes) {
     Status Result = read(To, From, Bytes);

@@ -4,7 +4,6 @@
 #include "backends/cuda_compiler.h"
 #include "backends/cuda_function.h"
 #include "backends/cuda_queue.h"
-#include "backends/cuda_quick_read.h"
 
 namespace acxxel::cuda {
 
@@ -148,11 +147,11 @@ public:
   }
 
   Created<backend::Queue> createQueue(const StreamOptions &Options) override {
-    return cuda::createQueue(Context, Reader, Options);
+    return cuda::createQueue(Context, Options);
   }
 
   Created<backend::Queue> wrapQueue(void *Handle) override {
-    return cuda::wrapQueue(Context, Reader, static_cast<CUstream>(Handle));
+    return cuda::wrapQueue(Context, static_cast<CUstream>(Handle));
   }
 
   Created<backend::Marker> wrapMarker(void *Handle) override {
@@ -210,7 +209,6 @@ public:
 private:
   CUcontext Context;
   std::unique_ptr<backend::Compiler> Programs;
-  QuickReader Reader;
 };
 
 struct Pin final : backend::Pin {

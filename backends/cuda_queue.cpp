@@ -2,7 +2,6 @@
 
 #include "backends/cuda_function.h"
 #include "backends/cuda_graph.h"
-#include "backends/cuda_quick_read.h"
 
 #include <cstring>
 
@@ -69,8 +68,7 @@ template <typename T> T valueAt(const void *Bytes) noexcept {
 
 class Queue final : public backend::Queue {
 public:
-  Queue(CUcontext Owner, QuickReader &Shared) noexcept
-      : Context(Owner), Reader(Shared) {}
+  explicit Queue(CUcontext Owner) noexcept : Context(Owner) {}
 
   ~Queue() override {
     const ContextScope Scope(Context);
@@ -95,12 +93,6 @@ public:
     const ContextScope Scope(Context);
     return check(CU.MemcpyDtoHAsync(To, addressOf(From), Bytes, Stream),
                  "cuMemcpyDtoHAsync");
-  }
-
-  Status readNow(void *To, Location From, std::size_t Bytes) override {
-    const ContextScope Scope(Context);
-    ACXXEL_TRY_VALUE(Done, Reader.tryRead(Stream, To, addressOf(From), Bytes));
-    return Done ? Status() : backend::Queue::readNow(To, From, Bytes);
   }
 
   Status copy(Location To, Location From, std::size_t Bytes) override {
@@ -239,14 +231,12 @@ private:
   }
 
   CUcontext Context;
-  QuickReader &Reader;
   std::atomic<CUcontext> LastPeer = nullptr;
 };
 
 } // namespace
 
 backend::Created<backend::Queue> createQueue(CUcontext Context,
-                                             QuickReader &Reader,
                                              const StreamOptions &Options) {
   const ContextScope Scope(Context);
   int Least = 0;
@@ -254,7 +244,7 @@ backend::Created<backend::Queue> createQueue(CUcontext Context,
   if (Options.Urgency != Priority::Normal)
     ACXXEL_TRY(check(CU.CtxGetStreamPriorityRange(&Least, &Greatest),
                      "cuCtxGetStreamPriorityRange"));
-  auto Made = std::make_unique<Queue>(Context, Reader);
+  auto Made = std::make_unique<Queue>(Context);
   ACXXEL_TRY(check(
       CU.StreamCreateWithPriority(
           &Made->Stream,
@@ -265,8 +255,7 @@ backend::Created<backend::Queue> createQueue(CUcontext Context,
   return std::unique_ptr<backend::Queue>(std::move(Made));
 }
 
-backend::Created<backend::Queue>
-wrapQueue(CUcontext Context, QuickReader &Reader, CUstream Stream) {
+backend::Created<backend::Queue> wrapQueue(CUcontext Context, CUstream Stream) {
   if (Stream == CU_STREAM_PER_THREAD) // NOLINT(*-no-int-to-ptr)
     return Status(StatusCode::InvalidArgument,
                   "the per-thread stream is another one on every thread");
@@ -276,7 +265,7 @@ wrapQueue(CUcontext Context, QuickReader &Reader, CUstream Stream) {
   if (Owner != Context)
     return Status(StatusCode::InvalidArgument,
                   "the stream is not of this device's primary context");
-  auto Made = std::make_unique<Queue>(Context, Reader);
+  auto Made = std::make_unique<Queue>(Context);
   Made->Stream = Stream;
   return std::unique_ptr<backend::Queue>(std::move(Made));
 }

@@ -9,8 +9,6 @@
 
 namespace acxxel::cuda {
 
-class QuickReader;
-
 class Marker final : public backend::Marker {
 public:
   static backend::Created<backend::Marker> create(CUcontext Context,
@@ -38,11 +36,9 @@ private:
 };
 
 backend::Created<backend::Queue> createQueue(CUcontext Context,
-                                             QuickReader &Reader,
                                              const StreamOptions &Options);
 
-backend::Created<backend::Queue>
-wrapQueue(CUcontext Context, QuickReader &Reader, CUstream Stream);
+backend::Created<backend::Queue> wrapQueue(CUcontext Context, CUstream Stream);
 
 inline CUdeviceptr addressOf(backend::Location Place) noexcept {
   return reinterpret_cast<CUdeviceptr>(Place.Buffer) + Place.Offset;

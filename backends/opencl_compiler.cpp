@@ -2,6 +2,7 @@
 
 #include "backends/binary_lengths.h"
 #include "backends/opencl_function.h"
+#include "backends/opencl_log.h"
 #include "backends/opencl_signature.h"
 
 #include <dirent.h>
@@ -176,7 +177,7 @@ public:
     auto Made = std::make_unique<Module>(Device);
     Made->Image = Image;
     ACXXEL_TRY(isSPIRV(Image) ? createFromIL(*Made) : createFromBinary(*Made));
-    ACXXEL_TRY(Made->build("the binary", KeepArgumentInfo));
+    ACXXEL_TRY(Made->build("the binary", Known ? "" : KeepArgumentInfo));
     if (Known)
       Made->Kernels = *Known;
     else
@@ -197,7 +198,10 @@ private:
     Made->Native =
         CL.CreateProgramWithSource(Context, 1, &Text, nullptr, &Result);
     ACXXEL_TRY(checkCL(Result, "clCreateProgramWithSource"));
-    ACXXEL_TRY(Made->build(FileName, Options));
+    if (const Status Built = Made->build(FileName, Options); Built.isError())
+      return Status(Built.getCode(),
+                    applyLineDirectives(Built.getMessage(), Source),
+                    Built.getDriverCode());
     return Made;
   }
 

@@ -54,7 +54,7 @@ DeviceInfo describeDevice(cl_device_id Id) {
   return Info;
 }
 
-/// A buffer that stays mapped: OpenCL's way to pin host memory.
+/// A buffer that no command uses: OpenCL's way to pin host memory.
 struct Pin final : backend::Pin {
   ~Pin() override {
     if (!Mapped)
@@ -201,12 +201,14 @@ public:
         Buffer, createBuffer(Data ? CL_MEM_USE_HOST_PTR : CL_MEM_ALLOC_HOST_PTR,
                              Bytes, Data));
     Made->Buffer = std::move(Buffer);
+    // The buffer alone pins the caller's memory. Mapping it would write there.
+    if (Data)
+      return std::unique_ptr<backend::Pin>(std::move(Made));
     Made->Mapper = Utility.get();
     cl_int Result = CL_SUCCESS;
-    Made->Mapped =
-        CL.EnqueueMapBuffer(Utility.get(), Made->Buffer.get(), CL_TRUE,
-                            Data ? CL_MAP_READ : CL_MAP_READ | CL_MAP_WRITE, 0,
-                            Bytes, 0, nullptr, nullptr, &Result);
+    Made->Mapped = CL.EnqueueMapBuffer(Utility.get(), Made->Buffer.get(),
+                                       CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                                       Bytes, 0, nullptr, nullptr, &Result);
     ACXXEL_TRY(checkCL(Result, "clEnqueueMapBuffer"));
     Made->Data = Made->Mapped;
     return std::unique_ptr<backend::Pin>(std::move(Made));

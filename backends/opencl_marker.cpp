@@ -39,6 +39,7 @@ Status Marker::record(const SharedQueue &Queue) {
   if (Source != Queue)
     Source = Queue;
   Flushed = false;
+  Passed.store(false, std::memory_order_relaxed);
   return {};
 }
 
@@ -51,7 +52,15 @@ Owned<cl_event> Marker::current() {
   return Owned<cl_event>(Event.get());
 }
 
+void Marker::notePassed(cl_event Seen) noexcept {
+  const std::lock_guard Lock(Mutex);
+  if (Seen == Event.get())
+    Passed = true;
+}
+
 Expected<bool> Marker::isDone() {
+  if (Passed)
+    return true;
   const Owned<cl_event> Now = current();
   cl_int State = CL_COMPLETE;
   if (Now)
@@ -61,12 +70,18 @@ Expected<bool> Marker::isDone() {
                 "clGetEventInfo"));
   if (State < 0)
     return checkCL(State, "the stream's work");
+  if (State == CL_COMPLETE)
+    notePassed(Now.get());
   return State == CL_COMPLETE;
 }
 
 Status Marker::wait() {
-  const Owned<cl_event> Now = current();
-  return Now ? waitForEvent(Now.get()) : Status();
+  const Owned<cl_event> Now = pending();
+  if (!Now)
+    return {};
+  ACXXEL_TRY(waitForEvent(Now.get()));
+  notePassed(Now.get());
+  return {};
 }
 
 Expected<double> Marker::getSecondsSince(backend::Marker &Earlier) {

@@ -37,6 +37,9 @@ public:
   /// has been none.
   Owned<cl_event> current();
 
+  /// The same, but null if it is known to be done.
+  Owned<cl_event> pending() { return Passed ? nullptr : current(); }
+
   Expected<bool> isDone() override;
   Status wait() override;
   Expected<double> getSecondsSince(backend::Marker &Earlier) override;
@@ -46,11 +49,13 @@ public:
 
 private:
   Expected<cl_ulong> nanoseconds();
+  void notePassed(cl_event Seen) noexcept;
 
   std::mutex Mutex;
   Owned<cl_event> Event;
   SharedQueue Source;
   bool Flushed = true;
+  std::atomic<bool> Passed = false;
 };
 
 } // namespace acxxel::opencl

@@ -8,7 +8,7 @@
 
 #include <array>
 #include <atomic>
-#include <shared_mutex>
+#include <mutex>
 
 namespace acxxel::opencl {
 
@@ -67,20 +67,22 @@ cl_int enqueueRegion(cl_command_queue Queue, const backend::RegionCopy &Copy) {
       To.SlicePitch, 0, nullptr, nullptr);
 }
 
-/// Profiling slows every command, and can only be chosen when a queue is made.
-/// So a stream starts on a queue without it, and moves for good to one with it
-/// when it is first asked to keep time, or for its handle.
+/// Profiling slows every command by up to half, and can only be chosen when a
+/// queue is made. So a stream has two, and is on the one with profiling only
+/// for a while after a timed marker, or for good once its handle is known.
 class Queue final : public backend::Queue {
 public:
   /// A queue that is \p Final is never left.
   Queue(const QueueSite &Place, Priority Wanted, SharedQueue First, bool Final)
-      : Site(Place), Urgency(Wanted), Moved(Final) {
+      : Site(Place), Urgency(Wanted), Timing(Final), Fixed(Final) {
     (Final ? Profiling : Plain) = std::move(First);
   }
   ~Queue() override { Calls->close(); }
 
   Expected<void *> getNative() override {
-    ACXXEL_TRY(moveToProfiling());
+    const std::lock_guard Lock(Mutex);
+    ACXXEL_TRY(moveTo(true));
+    Fixed = true;
     return {Profiling.get()};
   }
 
@@ -137,15 +139,14 @@ public:
   }
 
   Status record(backend::Marker &Point) override {
-    if (Marker::of(Point).Timed && !Moved)
-      ACXXEL_TRY(moveToProfiling());
-    return submit([&](const SharedQueue &Commands) {
-      return Marker::of(Point).record(Commands);
-    });
+    Marker &Target = Marker::of(Point);
+    return submit(
+        [&](const SharedQueue &Commands) { return Target.record(Commands); },
+        Target.Timed);
   }
 
   Status wait(backend::Marker &Point) override {
-    Owned<cl_event> Event = Marker::of(Point).current();
+    Owned<cl_event> Event = Marker::of(Point).pending();
     if (!Event)
       return {};
     if (query<cl_context>(CL.GetEventInfo, Event.get(),
@@ -161,7 +162,7 @@ public:
   }
 
   Status call(backend::HostCall &Call) override {
-    const std::shared_lock Lock(MoveMutex);
+    const std::lock_guard Lock(Mutex);
     return Calls->enqueue(Site.Context, current().get(), Call);
   }
 
@@ -172,30 +173,37 @@ public:
 private:
   /// Enough by itself for a command that is done when its call returns.
   const SharedQueue &current() const noexcept {
-    return Moved ? Profiling : Plain;
+    return Timing ? Profiling : Plain;
   }
 
-  template <typename Enqueuer> Status submit(Enqueuer Enqueue) {
-    std::shared_lock Lock(MoveMutex, std::defer_lock);
-    if (!Moved)
-      Lock.lock();
+  template <typename Enqueuer>
+  Status submit(Enqueuer Enqueue, bool Timed = false) {
+    constexpr unsigned CommandsUntilPlain = 64;
+    const std::lock_guard Lock(Mutex);
+    if (Timed) {
+      Untimed = 0;
+      ACXXEL_TRY(moveTo(true));
+    } else if (Timing && !Fixed && ++Untimed > CommandsUntilPlain) {
+      ACXXEL_TRY(moveTo(false));
+    }
     ACXXEL_TRY(Enqueue(current()));
     // Async work must run while the host does something else.
     return Site.StartsAtOnce ? Status()
                              : checkCL(CL.Flush(current().get()), "clFlush");
   }
 
-  Status moveToProfiling() {
-    const std::lock_guard Lock(MoveMutex);
-    if (Moved)
+  Status moveTo(bool Timed) {
+    if (Timing == Timed)
       return {};
-    ACXXEL_TRY_VALUE(
-        Next, createCommandQueue(Site, CL_QUEUE_PROFILING_ENABLE, Urgency));
-    Profiling = std::move(Next);
+    if (!Profiling) {
+      ACXXEL_TRY_VALUE(
+          Made, createCommandQueue(Site, CL_QUEUE_PROFILING_ENABLE, Urgency));
+      Profiling = std::move(Made);
+    }
     Marker End(false);
-    ACXXEL_TRY(End.record(Plain));
-    ACXXEL_TRY(holdFor(Profiling.get(), End.current().get()));
-    Moved = true;
+    ACXXEL_TRY(End.record(current()));
+    ACXXEL_TRY(holdFor((Timed ? Profiling : Plain).get(), End.current().get()));
+    Timing = Timed;
     return {};
   }
 
@@ -211,8 +219,10 @@ private:
   const Priority Urgency;
   SharedQueue Plain;
   SharedQueue Profiling;
-  std::atomic<bool> Moved;
-  std::shared_mutex MoveMutex;
+  std::atomic<bool> Timing;
+  std::mutex Mutex; ///< For Fixed and Untimed, and for moving.
+  bool Fixed;
+  unsigned Untimed = 0; ///< Commands since the last timed marker.
   std::shared_ptr<HostCalls> Calls = std::make_shared<HostCalls>();
 };
 

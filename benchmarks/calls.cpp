@@ -6,9 +6,10 @@ namespace bench {
 
 namespace {
 
+constexpr int Calls = 200; // Too few to fill a queue.
+
 template <typename OurCall, typename PeerCall>
 void compareEnqueues(Row &Result, Rig &On, OurCall Ours, PeerCall Peer) {
-  constexpr int Calls = 200; // Too few to fill a queue.
   Result.Budget = 0.4;
   Result.compare(batch(Calls, Ours, On.syncOurs()),
                  batch(Calls, Peer, On.syncPeer()));
@@ -57,10 +58,15 @@ void addCalls(Rig &On) {
                    });
            });
   On.add("call/event-record", "driver", Within100ns, [&On](Row &Result) {
+    acxxel::Stream Timed = take(On.Platform.createStream());
     const acxxel::Event Point = take(On.Platform.createEvent());
-    compareEnqueues(
-        Result, On, [&] { On.Stream.enqueueEvent(Point); },
-        [&] { On.Raw->record(); });
+    Result.Budget = 0.4;
+    Result.compare(batch(
+                       Calls, [&] { Timed.enqueueEvent(Point); },
+                       [&] { check(Timed.sync()); }),
+                   batch(
+                       Calls, [&] { On.Raw->recordTimed(); },
+                       [&] { On.Raw->syncTimed(); }));
   });
 }
 

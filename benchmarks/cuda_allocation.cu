@@ -182,16 +182,26 @@ void addCUDAAllocation(Rig &On) {
            Result.compare(onThreads<FromStream>(On, Mixed),
                           onThreads<Peer<MallocAsync>>(On, Mixed));
          });
-  On.add("alloc/pinned/1MiB", "cudaMallocHost", times(100), [&On](Row &Result) {
-    const auto Raw = [] {
-      void *Memory = nullptr;
-      CHECK(cudaMallocHost(&Memory, MiB));
-      CHECK(cudaFreeHost(Memory));
-    };
-    Result.compare(
-        batch(1024, [&] { take(On.Platform.newAsyncHostMem<char>(MiB)); }),
-        batch(8, Raw));
+  const Sample Ours =
+      batch(32768, [&On] { take(On.Platform.newAsyncHostMem<char>(MiB)); });
+  const Sample Theirs = batch(8, [] {
+    void *Memory = nullptr;
+    CHECK(cudaMallocHost(&Memory, MiB));
+    CHECK(cudaFreeHost(Memory));
   });
+  // The driver pins 2 MiB at a time, and reuses the rest of what stays pinned.
+  // So its turn comes while the pool holds nothing.
+  On.add("alloc/pinned/1MiB", "cudaMallocHost", times(100),
+         [=, &On](Row &Result) {
+           check(On.Platform.trimMemory());
+           const double Alone = median({Theirs(), Theirs(), Theirs()});
+           Result.compare(Ours, [Alone] { return Alone; });
+         });
+  On.add("alloc/pinned/1MiB-beside-another", "cudaMallocHost", {},
+         [=, &On](Row &Result) {
+           const auto Neighbour = On.Raw->allocatePinned(KiB);
+           Result.compare(Ours, Theirs);
+         });
 }
 
 } // namespace bench

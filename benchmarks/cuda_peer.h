@@ -15,8 +15,9 @@ namespace bench {
 
 class CUDAStream {
 public:
-  CUDAStream() {
-    CHECK(cudaStreamCreateWithFlags(&Native, cudaStreamNonBlocking));
+  CUDAStream() : CUDAStream(cudaStreamNonBlocking) {}
+  explicit CUDAStream(unsigned Flags) {
+    CHECK(cudaStreamCreateWithFlags(&Native, Flags));
   }
   CUDAStream(const CUDAStream &) = delete;
   CUDAStream &operator=(const CUDAStream &) = delete;

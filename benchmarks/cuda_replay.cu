@@ -11,7 +11,8 @@ namespace {
 __global__ void advance(int *Counter, int Amount) { *Counter += Amount; }
 
 struct Sides {
-  explicit Sides(Rig &On) : Tiny(On) {}
+  explicit Sides(Rig &On, unsigned Flags = cudaStreamNonBlocking)
+      : Tiny(On), Stream(Flags) {}
 
   int *counter() const { return static_cast<int *>(Tiny.RawCounter.get()); }
   void launch() const { advance<<<1, 1, 0, Stream>>>(counter(), 1); }
@@ -31,7 +32,7 @@ void addCUDAReplay(Rig &On) {
     compareReplay(Result, On, Both.Tiny, Both.loop());
   });
   On.add("replay/100-kernels", "cudaGraph", times(1), [&On](Row &Result) {
-    Sides Both(On);
+    Sides Both(On, cudaStreamDefault);
     const auto Graph =
         capture(Both.Stream, batch(ChainLength, [&] { Both.launch(); }));
     const auto Launch = [&] {

@@ -46,6 +46,9 @@ public:
 
   /// Records the first event, so that it can be polled.
   virtual void record() = 0;
+  /// The same for an event that keeps time, where that is another call.
+  virtual void recordTimed() { record(); }
+  virtual void syncTimed() { sync(); }
   virtual bool isDone() = 0;
   virtual void syncEvent() = 0;
   /// Makes the stream wait for the first event.

@@ -49,7 +49,7 @@ public:
     CUcontext Context = nullptr;
     CALL(cuDevicePrimaryCtxRetain, &Context, Device);
     CALL(cuCtxSetCurrent, Context);
-    CALL(cuStreamCreate, &Stream, CU_STREAM_NON_BLOCKING);
+    CALL(cuStreamCreate, &Stream, CU_STREAM_DEFAULT);
     // With timing, as Acxxel's events have.
     CALL(cuEventCreate, &First, CU_EVENT_DEFAULT);
     CALL(cuEventCreate, &Second, CU_EVENT_DEFAULT);
@@ -78,7 +78,7 @@ public:
   }
   Resource createStream() override {
     CUstream Made = nullptr;
-    CALL(cuStreamCreate, &Made, CU_STREAM_NON_BLOCKING);
+    CALL(cuStreamCreate, &Made, CU_STREAM_DEFAULT);
     return {Made, UNCHECKED(cuStreamDestroy)};
   }
 

@@ -83,6 +83,10 @@ public:
     Queue.enqueueMarkerWithWaitList(nullptr, &First);
     Queue.flush();
   }
+  void recordTimed() override {
+    TimedQueue.enqueueMarkerWithWaitList(nullptr, &First);
+  }
+  void syncTimed() override { TimedQueue.finish(); }
   bool isDone() override {
     return First.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() <= CL_COMPLETE;
   }

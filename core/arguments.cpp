@@ -4,7 +4,6 @@
 #include "core/types.h"
 
 #include <algorithm>
-#include <cstring>
 #include <limits>
 
 namespace acxxel::core {
@@ -118,10 +117,8 @@ private:
   }
 
   Status bindValue(const Parameter &Declared, const Argument &Given) {
-    if (Declared.Kind == Parameter::Value && isInteger(Declared.Type) &&
-        isInteger(Given.Type) && !(Declared.Type == Given.Type) &&
-        std::max(Declared.Type.Size, Given.Type.Size) <=
-            sizeof(std::uint64_t)) {
+    if (Declared.Kind == Parameter::Value &&
+        isConvertible(Declared.Type, Given.Type)) {
       std::uint64_t Word = 0;
       if (const Status Fits =
               convertInteger(Declared.Type, Given.Type, Given.Data, Word);
@@ -152,8 +149,7 @@ private:
   /// The pointer may be the application's own or, if the parameter's type is
   /// not known, no pointer at all.
   Status bindRawPointer(void *Value) {
-    void *Pointer = nullptr;
-    std::memcpy(static_cast<void *>(&Pointer), Value, sizeof(void *));
+    void *Pointer = pointerAt(Value);
     const Slice Part = findAddress(Pointer);
     const bool Flat = Where.Driver.Can.ViewAlignment == 0;
     const bool Live = Part.Owner && Part.Owner->Holders > 0;

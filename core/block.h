@@ -7,6 +7,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <cstring>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -107,6 +108,13 @@ Expected<std::shared_ptr<View>> launchView(Block &Whole, std::size_t Offset);
 
 /// A handle for the application, which findAddress resolves.
 Expected<void *> exposedView(const Slice &Part);
+
+/// The pointer stored at an address of any alignment.
+inline void *pointerAt(const void *Address) noexcept {
+  void *Pointer = nullptr;
+  std::memcpy(static_cast<void *>(&Pointer), Address, sizeof(Pointer));
+  return Pointer;
+}
 
 inline void *advance(void *Address, std::size_t Bytes) noexcept {
   return static_cast<char *>(Address) + Bytes;

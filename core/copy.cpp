@@ -56,8 +56,7 @@ private:
 
   Status checkSide(const MemoryRange &Range, const char *What) const {
     Status Result = checkMemory(Range, Where, What);
-    if (!Result.isError() || !Range.Owner ||
-        Range.Owner->Generation != Range.Generation)
+    if (!Result.isError() || !Range.Owner || !isAlive(Range))
       return Result;
     // To a sync copy, another platform's pinned memory is just memory.
     const bool Allowed = Range.Owner->Where
@@ -158,6 +157,8 @@ private:
   }
 
   Status transferRows(const Transfer &First) {
+    if (Shape.rows() == 1)
+      return transferRow(First);
     const bool Up = First.ToDevice;
     if (driverTakesRegion()) {
       const std::size_t Extent = Shape.extent(Up ? Shape.From : Shape.To);
@@ -180,10 +181,10 @@ private:
       const Transfer Piece = Rest.slice(0, Bytes);
       if (isSync(Kind) && !Pinned && paysToStage(Where, Piece)) {
         ACXXEL_TRY(stage(Where, Queue, Piece));
-      } else if (isSync(Kind) && Bytes == Shape.bytes()) {
-        ACXXEL_TRY(Piece.ToDevice
-                       ? Queue.writeNow(Piece.Memory, Piece.Host, Bytes)
-                       : Queue.readNow(Piece.Host, Piece.Memory, Bytes));
+      } else if (isSync(Kind) && !Piece.ToDevice && Bytes == Shape.bytes()) {
+        ACXXEL_TRY_VALUE(Done, Where.Reader.tryRead(Stream, Piece));
+        if (!Done)
+          ACXXEL_TRY(Queue.readNow(Piece.Host, Piece.Memory, Bytes));
         Finished = true;
       } else {
         ACXXEL_TRY(issue(Queue, Piece));

@@ -105,7 +105,8 @@ bool Device::tidy() {
     Fenced.pop_front();
     Backlog -= Done.Objects.size();
   }
-  return Fenced.empty();
+  // Staying for one more round spares a run of destructors from waking us.
+  return Fenced.empty() && Count == 0;
 }
 
 KernelState::~KernelState() { Owner.retire(std::move(Bound)); }

@@ -4,6 +4,7 @@
 #define ACXXEL_CORE_DEVICE_H
 
 #include "core/pool.h"
+#include "core/quick_read.h"
 #include "core/staging.h"
 
 #include <deque>
@@ -53,6 +54,7 @@ public:
   const int Index;
   Pool Memory;
   StagingRings Rings;
+  QuickReader Reader;
 
   /// What the application's own CUDA runtime has loaded, by address.
   struct {

@@ -81,6 +81,7 @@ Stream &Stream::enqueueEvent(const Event &Point) noexcept {
         if (core::Recording *Open = Self.recording())
           return Open->placeEvent(detail::Access::state(Point), Self);
         ACXXEL_TRY(Self.queue().record(*Target->Point));
+        Self.HasNewEvents.store(true, std::memory_order_relaxed);
         Target->Enqueued.store(true, std::memory_order_release);
         return {};
       });

@@ -17,6 +17,15 @@ avx2(char *Out, const char *In, std::size_t Bytes) {
                     reinterpret_cast<const __m256i *>(In + At)),
                 B = _mm256_loadu_si256(
                     reinterpret_cast<const __m256i *>(In + At + 32));
+        if (F >= 5) {
+          _mm256_store_si256(reinterpret_cast<__m256i *>(Out + At), A);
+          _mm256_store_si256(reinterpret_cast<__m256i *>(Out + At + 32), B);
+          if (F == 5)
+            _cldemote(Out + At);
+          else if (At >= 1024)
+            _cldemote(Out + At - 1024);
+          continue;
+        }
         _mm256_stream_si256(reinterpret_cast<__m256i *>(Out + At), A);
         _mm256_stream_si256(reinterpret_cast<__m256i *>(Out + At + 32), B);
         if (F == 1)
@@ -50,7 +59,10 @@ void copyStreaming(void *To, const void *From, std::size_t Bytes,
       std::min(Bytes, -reinterpret_cast<std::uintptr_t>(To) % 64);
   std::memcpy(Out, In, Done);
   if (Mode)
-    Done += (Mode == 1   ? avx2<1>
+    Done += (Mode == 6   ? avx2<4, 5>
+             : Mode == 7 ? avx2<1, 6>
+             : Mode == 8 ? avx2<8>
+             : Mode == 1 ? avx2<1>
              : Mode == 2 ? avx2<4>
              : Mode == 3 ? avx2<4, 1>
              : Mode == 4 ? avx2<4, 2>

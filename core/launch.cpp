@@ -2,9 +2,9 @@
 
 #include "core/cuda_runtime.h"
 #include "core/geometry.h"
+#include "core/quick_arguments.h"
 #include "core/recording.h"
 #include "core/slices.h"
-#include "core/stream.h"
 
 namespace acxxel {
 
@@ -25,55 +25,96 @@ Status explainRefusal(const Status &Refusal, const backend::Function &Kernel,
           Refusal.getDriverCode()};
 }
 
-Status run(StreamState &Stream, const std::shared_ptr<BoundFunction> &Kernel,
-           const KernelLaunchDimensions &Dimensions, BoundArguments &Bound) {
-  backend::Function &Function = *Kernel->Function;
-  backend::Launch Shape = {{},           {},          Bound.SharedBytes,
-                           Bound.Values, Bound.Sizes, Bound.ForeignBuffers};
-  ACXXEL_TRY_VALUE(HasThreads, shapeLaunch(Dimensions, Function,
-                                           Stream.Where.Driver.Info, Shape));
-  if (!HasThreads)
-    return {};
+/// One call, during its stream's turn.
+struct Launcher {
+  Status launchChecked(Span<const detail::Argument> Given) {
+    if (QuickArguments Quick(Stream, Kernel->Signature);
+        Quick.bind(Given, Shape))
+      return named(launchBound());
+    return launchFully([&](BoundArguments &Bound) {
+      return bindChecked(Kernel->Signature, Stream.Where, Given, Bound);
+    });
+  }
 
-  SliceHandles Slices(Stream);
-  ACXXEL_TRY(Slices.prepare(Bound));
-  const trace::DeviceScope Timed(Stream, Kernel->Signature.Name.c_str(), 0);
-  Recording *Open = Stream.recording();
-  if (const Status Result = Open ? Open->addLaunch(Kernel, Shape, Stream)
-                                 : Stream.queue().launch(Function, Shape);
-      Result.isError())
-    return explainRefusal(Result, Function, Shape);
-  return Slices.copyBack();
-}
+  Status launchRaw(Span<void *const> Values, Span<const std::size_t> Sizes,
+                   std::size_t SharedBytes) {
+    Shape.SharedBytes = SharedBytes;
+    if (SharedBytes <= Stream.Where.Driver.Info.MaxSharedMemory &&
+        QuickArguments(Stream, Kernel->Signature).bind(Values, Sizes, Shape))
+      return named(launchBound());
+    return launchFully([&](BoundArguments &Bound) {
+      return bindRaw(Kernel->Signature, Stream.Where, Values, Sizes,
+                     SharedBytes, Bound);
+    });
+  }
 
-/// `Bind(Signature, BoundArguments &)` checks the arguments.
-template <typename Binder>
-Status launch(StreamState &Stream, const std::shared_ptr<BoundFunction> &Kernel,
-              const KernelLaunchDimensions &Dimensions, Binder Bind) {
-  BoundArguments Bound;
-  Status Result = Bind(Kernel->Signature, Bound);
-  if (!Result.isError())
-    Result = run(Stream, Kernel, Dimensions, Bound);
-  return Result.isError()
-             ? prefixed("kernel '" + Kernel->Signature.Name + "'", Result)
-             : Result;
-}
+  template <typename Binder> [[gnu::noinline]] Status launchFully(Binder Bind) {
+    BoundArguments Bound;
+    ACXXEL_TRY(named(Bind(Bound)));
+    Shape = {{},           {},          Bound.SharedBytes,
+             Bound.Values, Bound.Sizes, Bound.ForeignBuffers};
+    return named(launchWithSlices(Bound));
+  }
 
-template <typename Binder>
-Status launch(StreamState &Stream, const Kernel &Public,
-              const KernelLaunchDimensions &Dimensions, Binder Bind) {
-  const auto *State = stateOf<KernelState>(Public);
-  if (!State)
-    return movedFrom("kernel");
-  ACXXEL_TRY(Stream.Where.requireSame(State->Owner, "the kernel"));
-  return launch(Stream, State->Bound, Dimensions, Bind);
-}
+  Status launchWithSlices(BoundArguments &Bound) {
+    ACXXEL_TRY_VALUE(HasThreads, shape());
+    if (!HasThreads)
+      return {};
+    SliceHandles Slices(Stream);
+    ACXXEL_TRY(Slices.prepare(Bound));
+    ACXXEL_TRY(submit());
+    return Slices.copyBack();
+  }
 
-auto checked(Device &Where, Span<const detail::Argument> Arguments) {
-  return [&Where, Arguments](const backend::Signature &Declared,
-                             BoundArguments &Bound) {
-    return bindChecked(Declared, Where, Arguments, Bound);
-  };
+  Status launchBound() {
+    ACXXEL_TRY_VALUE(HasThreads, shape());
+    return HasThreads ? submit() : Status();
+  }
+
+  Expected<bool> shape() {
+    return shapeLaunch(Dimensions, *Kernel->Function, Stream.Where.Driver.Info,
+                       Shape);
+  }
+
+  Status submit() const {
+    const trace::DeviceScope Timed(Stream, Kernel->Signature.Name.c_str(), 0);
+    Recording *Open = Stream.recording();
+    Status Result = Open ? Open->addLaunch(Kernel, Shape, Stream)
+                         : Stream.queue().launch(*Kernel->Function, Shape);
+    if (Result.isError())
+      return explainRefusal(Result, *Kernel->Function, Shape);
+    return Result;
+  }
+
+  Status named(Status Result) const {
+    if (Result.isError())
+      return failIn(Kernel->Signature.Name, Result);
+    return Result;
+  }
+
+  [[gnu::cold, gnu::noinline]] static Status failIn(const std::string &Name,
+                                                    const Status &Error) {
+    return prefixed("kernel '" + Name + "'", Error);
+  }
+
+  StreamState &Stream;
+  const std::shared_ptr<BoundFunction> &Kernel;
+  const KernelLaunchDimensions &Dimensions;
+  backend::Launch Shape = {};
+};
+
+/// Calls `Run(Launcher)` for a kernel of the stream's device.
+template <typename Body>
+Stream &
+withKernel(Stream &Public, const char *Operation, const Kernel &Function,
+           const KernelLaunchDimensions &Dimensions, Body Run) noexcept {
+  return enqueue(Public, Operation, [&](StreamState &Self) -> Status {
+    const auto *State = stateOf<KernelState>(Function);
+    if (!State)
+      return movedFrom("kernel");
+    ACXXEL_TRY(Self.Where.requireSame(State->Owner, "the kernel"));
+    return Run(Launcher{Self, State->Bound, Dimensions});
+  });
 }
 
 } // namespace
@@ -82,10 +123,9 @@ auto checked(Device &Where, Span<const detail::Argument> Arguments) {
 Stream &Stream::launchChecked(const Kernel &Function,
                               const KernelLaunchDimensions &Dimensions,
                               Span<const detail::Argument> Arguments) noexcept {
-  return core::enqueue(*this, "launch", [&](core::StreamState &Self) {
-    return core::launch(Self, Function, Dimensions,
-                        core::checked(Self.Where, Arguments));
-  });
+  return core::withKernel(
+      *this, "launch", Function, Dimensions,
+      [&](core::Launcher &&Call) { return Call.launchChecked(Arguments); });
 }
 
 Stream &Stream::launchLinked(const detail::RuntimeHooks *Hooks,
@@ -96,8 +136,7 @@ Stream &Stream::launchLinked(const detail::RuntimeHooks *Hooks,
   return core::enqueue(*this, "launch", [&](core::StreamState &Self) -> Status {
     ACXXEL_TRY_VALUE(
         Linked, core::linkedKernel(*Hooks, Self.Where, Function, Declared));
-    return core::launch(Self, Linked, Dimensions,
-                        core::checked(Self.Where, Arguments));
+    return core::Launcher{Self, Linked, Dimensions}.launchChecked(Arguments);
   });
 }
 
@@ -106,16 +145,11 @@ Stream &Stream::asyncKernelLaunch(const Kernel &Function,
                                   Span<void *const> Arguments,
                                   Span<const std::size_t> Sizes,
                                   std::size_t SharedMemoryBytes) noexcept {
-  return core::enqueue(
-      *this, "asyncKernelLaunch", [&](core::StreamState &Self) {
-        return core::launch(Self, Function, Dimensions,
-                            [&](const backend::Signature &Declared,
-                                core::BoundArguments &Bound) {
-                              return core::bindRaw(Declared, Self.Where,
-                                                   Arguments, Sizes,
-                                                   SharedMemoryBytes, Bound);
-                            });
-      });
+  return core::withKernel(*this, "asyncKernelLaunch", Function, Dimensions,
+                          [&](core::Launcher &&Call) {
+                            return Call.launchRaw(Arguments, Sizes,
+                                                  SharedMemoryBytes);
+                          });
 }
 
 } // namespace acxxel

@@ -90,7 +90,7 @@ void *exposeOrDie(const detail::MemoryRange &Range, bool Whole) noexcept {
   Block *Owner = Range.Owner;
   if (!Owner)
     return nullptr;
-  if (Owner->Generation.load(std::memory_order_relaxed) != Range.Generation)
+  if (!isAlive(Range))
     detail::fatal("a view of freed device memory was converted to a pointer");
   void *Handle = nullptr;
   const Status Result = attempt([&]() -> Status {
@@ -115,7 +115,7 @@ Status describeBadMemory(const detail::MemoryRange &Range, Device &Where,
   const Block *Owner = Range.Owner;
   if (!Owner)
     return invalid(What, " was moved from");
-  if (Owner->Generation != Range.Generation)
+  if (!isAlive(Range))
     return invalid(What, " views memory that has been freed");
   if (Owner->Where)
     return Where.requireSame(*Owner->Where, What);
@@ -289,6 +289,7 @@ Status Platform::trimMemory(int Device) noexcept {
     ACXXEL_TRY_VALUE(Where, State->device(Device));
     ACXXEL_TRY(Where->Memory.trim(true));
     Where->Rings.clear();
+    Where->Reader.clear();
     return State->Pinned.trim(true);
   });
 }

@@ -11,13 +11,18 @@ namespace acxxel::core {
 Status describeBadMemory(const detail::MemoryRange &Range, Device &Where,
                          const char *What);
 
+/// For a range that has an owner: whether that has not freed it.
+inline bool isAlive(const detail::MemoryRange &Range) noexcept {
+  return Range.Owner->Generation.load(std::memory_order_relaxed) ==
+         Range.Generation;
+}
+
 /// An error unless \p Range is empty, or alive and usable from \p Where.
 inline Status checkMemory(const detail::MemoryRange &Range, Device &Where,
                           const char *What) {
   const Block *Owner = Range.Owner;
   const bool Fine =
-      Owner ? Owner->Generation.load(std::memory_order_relaxed) ==
-                      Range.Generation &&
+      Owner ? isAlive(Range) &&
                   (Owner->Where ? Owner->Where == &Where
                                 : Owner->Platform == &Where.Platform)
             : Range.Generation != detail::MemoryRange::MovedFrom;
@@ -30,6 +35,11 @@ inline backend::Location locationOf(const detail::MemoryRange &Range,
           static_cast<std::size_t>(Range.Offset) + Further};
 }
 
+inline bool needsNoOrdering(const Block &Used,
+                            const StreamState &Stream) noexcept {
+  return !Used.Home || Used.Home.get() == &Stream;
+}
+
 Status useElsewhere(Block &Used, StreamState &Stream);
 
 /// Note [Stream order]. A block from Stream::mallocD has a home stream, whose
@@ -39,7 +49,7 @@ Status useElsewhere(Block &Used, StreamState &Stream);
 ///
 /// Call this before a stream's work uses a block.
 inline Status use(Block &Used, StreamState &Stream) {
-  if (!Stream.recording() && (!Used.Home || Used.Home.get() == &Stream))
+  if (!Stream.recording() && needsNoOrdering(Used, Stream))
     return {};
   return useElsewhere(Used, Stream);
 }

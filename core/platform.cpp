@@ -109,6 +109,7 @@ void PlatformState::releaseIdle() {
   for (Device *Each : openDevices()) {
     pollFor(std::chrono::milliseconds(1), [Each] { return Each->tidy(); });
     Each->Rings.clear();
+    Each->Reader.clear();
     static_cast<void>(Each->Memory.trim(false));
   }
   static_cast<void>(Pinned.trim(false));

@@ -114,25 +114,24 @@ Status StreamState::waitFor(StreamState &Other, std::uint64_t Stamp) {
 
 Status StreamState::beginRecording(Recording &Open, backend::Queue *Instead) {
   // Two recordings that each waited for the other's stream would never end.
-  std::unique_lock Exclusive(Gate, std::defer_lock);
   if (Open.isEmpty())
-    Exclusive.lock();
-  else
-    while (!pollFor(std::chrono::milliseconds(10),
-                    [&] { return Exclusive.try_lock(); }))
-      if (recording())
-        return failure(StatusCode::InvalidState,
-                       "the stream is part of another thread's recording");
+    Access.own();
+  else if (!Access.tryOwn())
+    return failure(StatusCode::InvalidState,
+                   "the stream is part of another thread's recording");
 
   if (Instead) {
     Current = Instead;
   } else {
     const std::lock_guard Lock(CheckpointMutex);
-    ACXXEL_TRY(takeCheckpoint());
+    if (Status Taken = attempt([this] { return takeCheckpoint(); });
+        Taken.isError()) {
+      Access.disown();
+      return Taken;
+    }
     Capturing = true;
   }
   Recorder = &Open;
-  Exclusive.release();
   return {};
 }
 
@@ -143,7 +142,7 @@ void StreamState::endRecording() noexcept {
   }
   Current = Queue.get();
   Recorder = nullptr;
-  Gate.unlock();
+  Access.disown();
 }
 
 Status StreamState::requireLive() const {
@@ -167,6 +166,7 @@ void StreamState::fail(const Status &Error, std::uint64_t Position) noexcept {
   } else if (!FirstError.isError()) {
     FirstError = Error;
     ErrorPosition = Position;
+    HasError = true;
   }
 }
 
@@ -174,7 +174,10 @@ Status StreamState::takeError() noexcept {
   collectLaunchError();
   if (Thread.Recorder && Thread.Recorder == recording())
     return Thread.Recorder->failure();
+  if (!HasError)
+    return {};
   const std::lock_guard Lock(Mutex);
+  HasError = false;
   return std::move(FirstError);
 }
 
@@ -222,6 +225,11 @@ void StreamState::close() noexcept {
   warnOfLostError(Untaken);
   Cache.close();
 
+  if (mayCallDriver() && lastBusyEpoch() < DoneBefore &&
+      Where.Platform.Chores.pendingCallbacks() == 0) {
+    destroyQueue();
+    return;
+  }
   struct Ending {
     explicit Ending(std::shared_ptr<StreamState> Closing) noexcept
         : Stream(std::move(Closing)) {}
@@ -234,10 +242,9 @@ void StreamState::close() noexcept {
 
 void StreamState::destroyQueue() noexcept {
   Where.removeStream(shared_from_this());
-  // Only a conversion of memory can still be taking a turn, and briefly.
-  std::unique_lock Exclusive(Gate, std::defer_lock);
-  while (!Exclusive.try_lock())
-    std::this_thread::yield();
+  // A conversion of memory may still be taking a turn.
+  Access.own();
+  Access.disown();
   const std::lock_guard Lock(CheckpointMutex);
   DoneBefore = Forever;
   Checkpoint.reset();

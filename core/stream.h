@@ -5,6 +5,7 @@
 
 #include "core/device.h"
 #include "core/entry.h"
+#include "core/gate.h"
 #include "core/object.h"
 
 #include <cstdint>
@@ -12,7 +13,6 @@
 #include <list>
 #include <memory>
 #include <mutex>
-#include <shared_mutex>
 
 namespace acxxel::core {
 
@@ -32,13 +32,13 @@ public:
         : Stream(Target),
           Shared(!Thread.Recorder || Thread.Recorder != Stream.recording()) {
       if (Shared)
-        Stream.Gate.lock_shared();
+        Stream.Access.share();
     }
     Turn(const Turn &) = delete;
     Turn &operator=(const Turn &) = delete;
     ~Turn() {
       if (Shared)
-        Stream.Gate.unlock_shared();
+        Stream.Access.unshare();
     }
 
   private:
@@ -134,6 +134,8 @@ public:
   std::atomic<std::uint64_t> CallbacksDone = 0;
   /// Whether the application may enqueue work behind the library's back.
   std::atomic<bool> Exposed;
+  /// Whether an Event has been enqueued since the last quick read.
+  std::atomic<bool> HasNewEvents = false;
 
 private:
   static constexpr auto Forever = std::numeric_limits<std::uint64_t>::max();
@@ -151,8 +153,8 @@ private:
 
   std::unique_ptr<backend::Queue> Queue;
   backend::Queue *Current;
-  const bool Borrowed;    ///< Whether the queue is the application's.
-  std::shared_mutex Gate; ///< Shared by calls, owned by a recording.
+  const bool Borrowed; ///< Whether the queue is the application's.
+  Gate Access;
   std::atomic<Recording *> Recorder = nullptr;
 
   std::atomic<std::uint64_t> Epoch = 1;
@@ -171,6 +173,7 @@ private:
   std::atomic<bool> Closed = false;
   Leftovers Left;
 
+  std::atomic<bool> HasError = false;
   std::atomic<bool> HasLeftovers = false;
   std::recursive_mutex ReapMutex;
 };

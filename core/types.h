@@ -20,6 +20,13 @@ inline bool operator==(TypeCode Left, TypeCode Right) noexcept {
          Left.Size == Right.Size;
 }
 
+/// Whether convertInteger takes these two.
+inline bool isConvertible(TypeCode Declared, TypeCode Given) noexcept {
+  return isInteger(Declared) && isInteger(Given) &&
+         Declared.Size <= sizeof(std::uint64_t) &&
+         Given.Size <= sizeof(std::uint64_t);
+}
+
 /// Whether memory of \p Given elements may be passed for a pointer to
 /// \p Declared.
 bool elementsMatch(TypeCode Declared, TypeCode Given) noexcept;

@@ -6,22 +6,16 @@ void bench::poissonAcxxel(const Machine &On, Poisson &Work, const Timer &Time) {
   const auto Multiply = take(Solver.createKernel("multiply"));
   const auto Descend = take(Solver.createKernel("descend"));
   const auto Turn = take(Solver.createKernel("turn"));
-  const auto Upload = [&](const auto &Host) {
-    using T = std::decay_t<decltype(Host[0])>;
-    auto Device =
-        take(On.Platform.mallocD<T>(acxxel::Span<const T>(Host).size()));
-    Stream.syncCopyHToD(Host, Device);
-    return Device;
-  };
+  const auto Upload = [&](auto &Host) { return take(Stream.upload(Host)); };
   const int N = Work.Size;
   const acxxel::KernelLaunchDimensions Shape(Poisson::Threads, 1, 1,
                                              Work.Blocks);
   Time([&] {
     auto Rows = Upload(Work.Rows), Columns = Upload(Work.Columns);
     auto Values = Upload(Work.Values), Sums = Upload(Work.Sums);
-    auto R = Upload(Work.B), P = take(On.Platform.mallocD<double>(N));
-    auto Q = take(On.Platform.mallocD<double>(N));
-    auto X = take(On.Platform.mallocD<double>(N));
+    auto R = Upload(Work.B), P = take(Stream.mallocD<double>(N));
+    auto Q = take(Stream.mallocD<double>(N));
+    auto X = take(Stream.mallocD<double>(N));
     Stream.asyncCopyDToD(R, P).asyncMemsetD(X, 0);
     const auto Steps = take(Stream.record([&](acxxel::Stream &Into) {
       for (int I = 0; I < Poisson::Steps; ++I)

@@ -93,6 +93,7 @@ void addWholePrograms(Rig &On) {
   addProblem(On, Filter, "8K", times(2), 7680, 4320, 3U);
 
   const Forms<Poisson> Solve = FORMS(poisson, PoissonSource);
+  addProblem(On, Solve, "64x64", times(2), 64, 1e-16);
   addProblem(On, Solve, "128x128", times(2), 128, 1e-16);
   // Bound by its kernels, so it has no target over the plain form.
   const int Side = On.Info.Kind == acxxel::DeviceKind::CPU ? 512 : 2048;

@@ -272,6 +272,30 @@ TEST_P(HeldCopy, SyncCallsWaitForEarlierWork) {
   ExpectWaits("read", [&] { EXPECT_EQ(take(S.read(Second)), 2); });
 }
 
+TEST_P(HeldCopy, WorkRunsWhileTheHostMakesNoCall) {
+  const auto Cell = upload(Ints{5});
+  const auto Host = pinned(Ints{0, 0, 0});
+  const auto Arrives = [&](std::ptrdiff_t Index) {
+    S.asyncCopyDToH(Cell, Host.asSpan().subspan(Index, 1));
+    const volatile int &Seen = Host[Index];
+    for (int Tries = 0; Tries < 5000 && Seen == 0; ++Tries)
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    return Seen == 5;
+  };
+  const auto Pause = [](Stream &, const Status &) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  };
+  EXPECT_TRUE(Arrives(0));
+  S.addCallback(Pause);
+  EXPECT_TRUE(Arrives(1));
+  Stream Other = take(P->createStream());
+  const Event Point = newEvent();
+  Other.addCallback(Pause).enqueueEvent(Point);
+  EXPECT_OK(S.waitOnEvent(Point));
+  EXPECT_TRUE(Arrives(2));
+  EXPECT_OK(S);
+}
+
 TEST_P(HeldCopy, ALongReadLeavesTheProcessorIdle) {
   const auto Cell = upload(Ints{5});
   const auto ThreadSeconds = [] {

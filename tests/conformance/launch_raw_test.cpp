@@ -137,7 +137,7 @@ TEST_P(RawLaunch, CoverReachesEveryItemOnce) {
 TEST_P(RawLaunch, AShapePastTheLimitsIsRefused) {
   const Kernel Nothing = kernel("nothing");
   const DeviceInfo Info = info();
-  const int Largest = take(Nothing.getInfo()).MaxBlockSize;
+  const int Largest = Info.MaxBlockSize;
   EXPECT_INVALID(launch(Nothing, Info.MaxBlock[0] + 1), Info.MaxBlock[0] + 1);
   EXPECT_INVALID(launch(Nothing, {1, 1, Info.MaxBlock[2] + 1}),
                  Info.MaxBlock[2] + 1);
