@@ -39,6 +39,27 @@ struct ForeignWait final : backend::HostCall {
   Owned<cl_event> Event;
 };
 
+Status enqueueCopy(cl_command_queue Queue, Location To, Location From,
+                   std::size_t Bytes) {
+  return checkCL(CL.EnqueueCopyBuffer(Queue, bufferOf(From), bufferOf(To),
+                                      From.Offset, To.Offset, Bytes, 0, nullptr,
+                                      nullptr),
+                 "clEnqueueCopyBuffer");
+}
+
+Status copyRows(cl_command_queue Queue, const backend::RegionCopy &Copy) {
+  for (std::size_t Row = 0; Row < Copy.Height * Copy.Depth; ++Row) {
+    const auto StartOf = [&](const backend::RegionCopy::Side &Side) {
+      return Location{Side.Memory.Buffer,
+                      Side.Memory.Offset + Row / Copy.Height * Side.SlicePitch +
+                          Row % Copy.Height * Side.RowPitch};
+    };
+    ACXXEL_TRY(
+        enqueueCopy(Queue, StartOf(Copy.To), StartOf(Copy.From), Copy.Width));
+  }
+  return {};
+}
+
 cl_int enqueueRegion(cl_command_queue Queue, const backend::RegionCopy &Copy) {
   // Drivers check the bounds row by row, so the offset is split up.
   const auto OriginOf = [](const backend::RegionCopy::Side &Side) {
@@ -107,17 +128,17 @@ public:
 
   Status copy(Location To, Location From, std::size_t Bytes) override {
     return submit([&](const SharedQueue &Commands) {
-      return checkCL(CL.EnqueueCopyBuffer(Commands.get(), bufferOf(From),
-                                          bufferOf(To), From.Offset, To.Offset,
-                                          Bytes, 0, nullptr, nullptr),
-                     "clEnqueueCopyBuffer");
+      return enqueueCopy(Commands.get(), To, From, Bytes);
     });
   }
 
   Status copyRegion(const backend::RegionCopy &Copy) override {
     return submit([&](const SharedQueue &Commands) {
-      return checkCL(enqueueRegion(Commands.get(), Copy),
-                     "clEnqueueCopyBufferRect");
+      const cl_int Result = enqueueRegion(Commands.get(), Copy);
+      // Drivers see an overlap in some regions whose rows only interleave.
+      return Result == CL_MEM_COPY_OVERLAP
+                 ? copyRows(Commands.get(), Copy)
+                 : checkCL(Result, "clEnqueueCopyBufferRect");
     });
   }
 
