@@ -92,10 +92,14 @@ Expected<double> Marker::getSecondsSince(backend::Marker &Earlier) {
 
 Expected<cl_ulong> Marker::nanoseconds() {
   cl_ulong Time = 0;
-  ACXXEL_TRY(checkCL(CL.GetEventProfilingInfo(current().get(),
-                                              CL_PROFILING_COMMAND_END,
-                                              sizeof(Time), &Time, nullptr),
-                     "clGetEventProfilingInfo"));
+  const cl_int Result = CL.GetEventProfilingInfo(
+      current().get(), CL_PROFILING_COMMAND_END, sizeof(Time), &Time, nullptr);
+  if (Result == CL_PROFILING_INFO_NOT_AVAILABLE)
+    return Status(StatusCode::Unsupported,
+                  "the event is not from a queue that was made with "
+                  "CL_QUEUE_PROFILING_ENABLE",
+                  Result);
+  ACXXEL_TRY(checkCL(Result, "clGetEventProfilingInfo"));
   return Time;
 }
 
