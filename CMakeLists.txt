@@ -70,6 +70,10 @@ endif()
 
 if(ACXXEL_ENABLE_UNIT_TESTS OR ACXXEL_ENABLE_EXAMPLES OR ACXXEL_ENABLE_BENCHMARKS)
   include(cmake/AcxxelCUDAPrograms.cmake)
+  if(ACXXEL_ENABLE_OPENCL)
+    # For the programs that call OpenCL themselves.
+    find_package(OpenCL QUIET)
+  endif()
   enable_testing()
 endif()
 if(ACXXEL_ENABLE_UNIT_TESTS)

@@ -17,8 +17,18 @@ function(acxxel_register_tests Target Library)
   set_tests_properties(${Target} PROPERTIES TIMEOUT 600)
 endfunction()
 
+# The part of the conformance suite that a backend with no compiler passes.
+set(RuntimeSources copy event lifetime memory native options pageable peer pool
+  region replay selection stream)
+list(TRANSFORM RuntimeSources REPLACE ".+"
+  "${CMAKE_CURRENT_SOURCE_DIR}/conformance/\\0_test.cpp")
+add_library(acxxel-runtime-conformance OBJECT ${RuntimeSources})
+target_link_libraries(acxxel-runtime-conformance PUBLIC acxxel-test-support
+  acxxel::acxxel)
+
 foreach(Suite unit conformance internal)
   file(GLOB Sources CONFIGURE_DEPENDS ${Suite}/*.cpp)
+  list(REMOVE_ITEM Sources ${RuntimeSources})
   if(NOT Sources)
     continue()
   endif()
@@ -30,7 +40,7 @@ foreach(Suite unit conformance internal)
   endif()
 endforeach()
 target_link_libraries(acxxel-conformance-tests PRIVATE
-  nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+  acxxel-runtime-conformance nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 
 function(acxxel_register_cuda_tests Target)
   acxxel_register_tests(${Target} acxxel::acxxel)

@@ -84,6 +84,27 @@ TEST_P(Portable, RealAtomics) {
   EXPECT_THAT(download(Double), ElementsAre(81));
 }
 
+TEST_P(Portable, TheProgramsOwnShortMacrosDoNotBreakTheHeader) {
+  ProgramOptions Options;
+  // Not x, y and z, which CUDA's own threadIdx needs.
+  for (const char Letter :
+       std::string("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvw"))
+    Options.define(std::string{Letter}, "3");
+  for (const char *Name :
+       {"Value", "Offset", "Word", "Index", "Count", "Axis", "Old", "Type",
+        "Name", "Low", "High", "Address", "Size", "Result"})
+    Options.define(Name, "3");
+  const Program Built = take(P->createProgramFromSource(R"(
+#include <acxxel/kernel.h>
+ACXXEL_KERNEL void total(ACXXEL_GLOBAL int *Out) {
+  ACXXEL_FOR_EACH(Item, 1) { Out[Item] = N + a + Value + acxxelLocalIndex(); }
+})",
+                                                        Options));
+  auto Out = allocate(1);
+  EXPECT_EQ(take(S.launch(take(Built.createKernel("total")), 1, Out).read(Out)),
+            9);
+}
+
 TEST_P(Portable, Maths) {
   const Floats Wanted = {26.5, 8, 3, 6, 34, 3, 8, 11, 1};
   auto Out = allocate<float>(9);

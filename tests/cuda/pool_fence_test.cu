@@ -73,6 +73,12 @@ TEST_F(HeldPoolFence, ForeignStream) {
   check(ForeignStream(), allocate(Count));
 }
 
+TEST_F(HeldPoolFence, WrappedStreamsOrderedBlock) {
+  const test::ForeignStream Theirs;
+  Stream Wrapped = take(P->wrapStream(cudaStream_t{Theirs}));
+  check(Wrapped, take(Wrapped.mallocD<int>(Count)));
+}
+
 TEST_F(HeldPoolFence, LegacyStream) {
   check(cudaStreamLegacy, allocate(Count));
 }
