@@ -240,6 +240,8 @@ struct Queue : Interface {
   virtual Status launch(Function & /*Kernel*/, const Launch & /*Shape*/) {
     return unsupported("kernels");
   }
+  /// Whether work is being captured, by the core or by the application.
+  virtual bool isCapturing() { return false; }
   /// A read and then a sync, for backends that have a quicker way to do both.
   virtual Status readNow(void *To, Location From, std::size_t Bytes) {
     Status Result = read(To, From, Bytes);
@@ -367,6 +369,8 @@ struct Backend : Interface {
   /// Pins the caller's memory, which overlaps no earlier registration.
   virtual Created<Pin> registerHost(Device &Opened, void *Data,
                                     std::size_t Bytes) = 0;
+  /// Called, repeatedly, on the library's own background thread.
+  virtual void adoptThread() noexcept {}
   /// A device's name, without opening it: `ACXXEL_DEVICE` is matched with it.
   virtual std::string getDeviceName(int /*Index*/) const { return {}; }
   /// Whether the application has pinned this address by itself.

@@ -233,6 +233,12 @@ public:
   std::string getName() const override { return "CUDA"; }
   int getDeviceCount() const override { return Count; }
 
+  // Else its calls would break any stream capture in the global mode.
+  void adoptThread() noexcept override {
+    CUstreamCaptureMode Mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    CU.ThreadExchangeStreamCaptureMode(&Mode);
+  }
+
   std::string getDeviceName(int Index) const override {
     CUdevice Ordinal = 0;
     return CU.DeviceGet(&Ordinal, Index) == CUDA_SUCCESS ? nameOf(Ordinal) : "";

@@ -172,13 +172,18 @@ public:
                  "cuStreamWaitEvent");
   }
 
+  bool isCapturing() override {
+    const ContextScope Scope(Context);
+    CUstreamCaptureStatus Capture = CU_STREAM_CAPTURE_STATUS_NONE;
+    return CU.StreamIsCapturing(Stream, &Capture) ==
+               CUDA_ERROR_STREAM_CAPTURE_IMPLICIT ||
+           Capture != CU_STREAM_CAPTURE_STATUS_NONE;
+  }
+
   // Only the older call runs after an error; only the newer can be captured.
   Status call(backend::HostCall &Call) override {
     const ContextScope Scope(Context);
-    CUstreamCaptureStatus Capture = CU_STREAM_CAPTURE_STATUS_NONE;
-    ACXXEL_TRY(
-        check(CU.StreamIsCapturing(Stream, &Capture), "cuStreamIsCapturing"));
-    if (Capture == CU_STREAM_CAPTURE_STATUS_NONE)
+    if (!isCapturing())
       return check(CU.StreamAddCallback(Stream, runCallback, &Call, 0),
                    "cuStreamAddCallback");
     if (!Call.Repeatable)

@@ -4,11 +4,11 @@
 #define ACXXEL_BACKENDS_OPENCL_FUNCTION_H
 
 #include "drivers/opencl_driver.h"
+#include "spin_lock.h"
 
 #include <acxxel/backend.h>
 
 #include <cstdint>
-#include <mutex>
 #include <vector>
 
 namespace acxxel::opencl {
@@ -39,7 +39,7 @@ private:
 
   Status setArgument(cl_uint Index, const void *Value, std::size_t Size);
 
-  std::mutex Mutex; ///< Arguments are shared state until the enqueue.
+  SpinLock Mutex; ///< Arguments are shared state until the enqueue.
   std::vector<Slot> Slots;
   std::uint64_t SeenReleases = 0;
 };

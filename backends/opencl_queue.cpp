@@ -3,9 +3,11 @@
 #include "backends/opencl_function.h"
 #include "backends/opencl_host_calls.h"
 #include "backends/opencl_marker.h"
+#include "spin_lock.h"
 
 #include <CL/cl_ext.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <mutex>
@@ -90,7 +92,8 @@ cl_int enqueueRegion(cl_command_queue Queue, const backend::RegionCopy &Copy) {
 
 /// Profiling slows every command by up to half, and can only be chosen when a
 /// queue is made. So a stream has two, and is on the one with profiling only
-/// for a while after a timed marker, or for good once its handle is known.
+/// from a timed marker to the next sync or long gap, or for good once its
+/// handle is known.
 class Queue final : public backend::Queue {
 public:
   /// A queue that is \p Final is never left.
@@ -144,11 +147,17 @@ public:
 
   Status fill(Location To, std::size_t Bytes, const void *Pattern,
               std::size_t PatternBytes) override {
+    // NVIDIA's driver silently cuts the size to 32 bits.
+    constexpr std::size_t Most = std::size_t{1} << 30;
     return submit([&](const SharedQueue &Commands) {
-      return checkCL(CL.EnqueueFillBuffer(Commands.get(), bufferOf(To), Pattern,
-                                          PatternBytes, To.Offset, Bytes, 0,
-                                          nullptr, nullptr),
-                     "clEnqueueFillBuffer");
+      cl_int Result = CL_SUCCESS;
+      for (std::size_t Done = 0; Done < Bytes && Result == CL_SUCCESS;
+           Done += Most)
+        Result = CL.EnqueueFillBuffer(Commands.get(), bufferOf(To), Pattern,
+                                      PatternBytes, To.Offset + Done,
+                                      std::min(std::size_t{Most}, Bytes - Done),
+                                      0, nullptr, nullptr);
+      return checkCL(Result, "clEnqueueFillBuffer");
     });
   }
 
@@ -184,11 +193,19 @@ public:
 
   Status call(backend::HostCall &Call) override {
     const std::lock_guard Lock(Mutex);
-    return Calls->enqueue(Site.Context, current().get(), Call);
+    Status Result = Calls->enqueue(Site.Context, current().get(), Call);
+    count();
+    return Result;
   }
 
   Status sync() override {
-    return checkCL(CL.Finish(current().get()), "clFinish");
+    const std::uint64_t Before = Submitted;
+    ACXXEL_TRY(checkCL(CL.Finish(current().get()), "clFinish"));
+    Finished.store(Before, std::memory_order_release);
+    if (!Timing)
+      return {};
+    const std::lock_guard Lock(Mutex);
+    return !Fixed && Submitted == Before ? moveTo(false) : Status();
   }
 
 private:
@@ -207,10 +224,17 @@ private:
     } else if (Timing && !Fixed && ++Untimed > CommandsUntilPlain) {
       ACXXEL_TRY(moveTo(false));
     }
-    ACXXEL_TRY(Enqueue(current()));
+    const Status Result = Enqueue(current());
+    count();
+    ACXXEL_TRY(Result);
     // Async work must run while the host does something else.
     return Site.StartsAtOnce ? Status()
                              : checkCL(CL.Flush(current().get()), "clFlush");
+  }
+
+  void count() noexcept {
+    Submitted.store(Submitted.load(std::memory_order_relaxed) + 1,
+                    std::memory_order_release);
   }
 
   Status moveTo(bool Timed) {
@@ -221,9 +245,12 @@ private:
           Made, createCommandQueue(Site, CL_QUEUE_PROFILING_ENABLE, Urgency));
       Profiling = std::move(Made);
     }
-    Marker End(false);
-    ACXXEL_TRY(End.record(current()));
-    ACXXEL_TRY(holdFor((Timed ? Profiling : Plain).get(), End.current().get()));
+    if (Submitted != Finished) {
+      Marker End(false);
+      ACXXEL_TRY(End.record(current()));
+      ACXXEL_TRY(
+          holdFor((Timed ? Profiling : Plain).get(), End.current().get()));
+    }
     Timing = Timed;
     return {};
   }
@@ -241,7 +268,9 @@ private:
   SharedQueue Plain;
   SharedQueue Profiling;
   std::atomic<bool> Timing;
-  std::mutex Mutex; ///< For Fixed and Untimed, and for moving.
+  std::atomic<std::uint64_t> Submitted = 0; ///< Commands.
+  std::atomic<std::uint64_t> Finished = 0;  ///< Submitted, as of a sync.
+  SpinLock Mutex;                           ///< For submitting and moving.
   bool Fixed;
   unsigned Untimed = 0; ///< Commands since the last timed marker.
   std::shared_ptr<HostCalls> Calls = std::make_shared<HostCalls>();

@@ -125,6 +125,10 @@ TypeCode readAnswer(const std::array<std::size_t, 3> &Told) {
 } // namespace
 
 Expected<std::vector<Signature>> readKernels(cl_program Program) {
+  // NVIDIA's driver crashes when it is asked for no names.
+  if (query<std::size_t>(CL.GetProgramInfo, Program,
+                         cl_uint{CL_PROGRAM_NUM_KERNELS}) == 0)
+    return std::vector<Signature>();
   const std::string Names =
       queryText(CL.GetProgramInfo, Program, cl_uint{CL_PROGRAM_KERNEL_NAMES});
   std::vector<Signature> Kernels;

@@ -197,11 +197,6 @@ void addCUDAAllocation(Rig &On) {
            const double Alone = median({Theirs(), Theirs(), Theirs()});
            Result.compare(Ours, [Alone] { return Alone; });
          });
-  On.add("alloc/pinned/1MiB-beside-another", "cudaMallocHost", {},
-         [=, &On](Row &Result) {
-           const auto Neighbour = On.Raw->allocatePinned(KiB);
-           Result.compare(Ours, Theirs);
-         });
 }
 
 } // namespace bench

@@ -45,11 +45,19 @@ Status Device::addWork(Fence &Target) {
     Target.add(std::move(Point));
     return {};
   }
+  return addStreams(Target);
+}
+
+Status Device::addStreams(Fence &Target) {
   std::unique_lock Lock(Mutex);
   const std::vector Snapshot(Streams.begin(), Streams.end());
   Lock.unlock();
   for (const std::shared_ptr<StreamState> &Stream : Snapshot) {
-    ACXXEL_TRY_VALUE(Point, Stream->checkpoint(Stream->lastBusyEpoch()));
+    // The CUDA driver itself keeps what the application's own work needs.
+    ACXXEL_TRY_VALUE(
+        Point, Stream->checkpoint(Driver.Can.DeviceFence && !Stream->isClosed()
+                                      ? Stream->ownBusyEpoch()
+                                      : Stream->lastBusyEpoch()));
     Target.add(std::move(Point));
   }
   return {};
@@ -89,8 +97,10 @@ bool Device::tidy() {
   Lock.unlock();
   if (Count > 0) {
     Fence Proof;
-    if (const Status Taken = addWork(Proof); Taken.isError())
-      return Taken.getCode() != StatusCode::OutOfMemory;
+    // Not a device fence, which would break a capture that the application has
+    // open at this unforeseeable moment.
+    if (const Status Taken = addStreams(Proof); Taken.isError())
+      return Taken.getCode() == StatusCode::DriverError;
     Lock.lock();
     const auto First = Retired.begin();
     Fenced.push_back({{First, First + Count}, std::move(Proof)});

@@ -34,7 +34,8 @@ public:
   /// Such as "CUDA device 1".
   std::string describe() const;
 
-  /// Drops \p Dead on the janitor's thread, once the work in flight is done.
+  /// Drops \p Dead on the janitor's thread, once the library's streams have
+  /// done the work in flight.
   void retire(std::shared_ptr<void> Dead) noexcept;
 
   /// Drops what has been retired and is no longer in use. Whether that was all.
@@ -69,6 +70,7 @@ private:
     Fence Proof;
   };
 
+  Status addStreams(Fence &Target);
   Status supply(Block &Blank) override;
   Status describeMismatch(const Device &Other, const char *What) const;
 

@@ -1,75 +1,88 @@
 #include "core/host_copy.h"
+
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
+
+#ifdef __x86_64__
+#include <cpuid.h>
 #include <immintrin.h>
+#endif
+
 namespace acxxel::core {
+
+#ifdef __x86_64__
+
 namespace {
-template <std::size_t W, int F = 0>
-__attribute__((target("avx2,clflushopt,cldemote"))) std::size_t
-avx2(char *Out, const char *In, std::size_t Bytes) {
-  std::size_t Done = 0;
-  for (; Done + W * 4096 <= Bytes; Done += W * 4096)
-    for (std::size_t L = 0; L < 4096; L += 64)
-      for (std::size_t P = 0; P < W; ++P) {
-        std::size_t At = Done + P * 4096 + L;
-        __m256i A = _mm256_loadu_si256(
-                    reinterpret_cast<const __m256i *>(In + At)),
-                B = _mm256_loadu_si256(
-                    reinterpret_cast<const __m256i *>(In + At + 32));
-        if (F >= 5) {
-          _mm256_store_si256(reinterpret_cast<__m256i *>(Out + At), A);
-          _mm256_store_si256(reinterpret_cast<__m256i *>(Out + At + 32), B);
-          if (F == 5)
-            _cldemote(Out + At);
-          else if (At >= 1024)
-            _cldemote(Out + At - 1024);
-          continue;
+
+constexpr std::size_t Line = 64;
+constexpr std::size_t Page = 4096;
+/// Prefetchers stop at a page's end, so several pages are read side by side.
+constexpr std::size_t Stripe = 4 * Page;
+
+template <CacheUse Use>
+__attribute__((target("avx2,cldemote"))) void
+copyStripes(char *Out, const char *In, std::size_t Bytes) noexcept {
+  for (std::size_t Start = 0; Start < Bytes; Start += Stripe)
+    for (std::size_t First = Start; First < Start + Page; First += Line)
+      for (std::size_t At = First; At < Start + Stripe; At += Page) {
+        const auto *From = reinterpret_cast<const __m256i *>(In + At);
+        auto *To = reinterpret_cast<__m256i *>(Out + At);
+        const __m256i Low = _mm256_loadu_si256(From);
+        const __m256i High = _mm256_loadu_si256(From + 1);
+        if constexpr (Use == CacheUse::DemoteDestination) {
+          _mm256_store_si256(To, Low);
+          _mm256_store_si256(To + 1, High);
+          _cldemote(To);
+        } else {
+          _mm256_stream_si256(To, Low);
+          _mm256_stream_si256(To + 1, High);
         }
-        _mm256_stream_si256(reinterpret_cast<__m256i *>(Out + At), A);
-        _mm256_stream_si256(reinterpret_cast<__m256i *>(Out + At + 32), B);
-        if (F == 1)
-          _mm_clflushopt(const_cast<char *>(In + At));
-        if (F == 2)
-          _cldemote(const_cast<char *>(In + At));
-        if (F == 3)
-          _mm_prefetch(In + At + 512, _MM_HINT_NTA);
+        if constexpr (Use == CacheUse::StreamAndDemoteSource)
+          _cldemote(const_cast<__m256i *>(From));
       }
-  return Done;
+  _mm_sfence();
 }
-template <std::size_t W>
-__attribute__((target("avx512f"))) std::size_t avx512(char *Out, const char *In,
-                                                      std::size_t Bytes) {
-  std::size_t Done = 0;
-  for (; Done + W * 4096 <= Bytes; Done += W * 4096)
-    for (std::size_t L = 0; L < 4096; L += 64)
-      for (std::size_t P = 0; P < W; ++P) {
-        std::size_t At = Done + P * 4096 + L;
-        _mm512_stream_si512(reinterpret_cast<__m512i *>(Out + At),
-                            _mm512_loadu_si512(In + At));
-      }
-  return Done;
-}
+
 } // namespace
-void copyStreaming(void *To, const void *From, std::size_t Bytes,
-                   int Mode) noexcept {
+
+bool canDemoteLines() noexcept {
+  static const bool Present = [] {
+    unsigned Unused = 0;
+    unsigned Features = 0;
+    __get_cpuid_count(7, 0, &Unused, &Unused, &Features, &Unused);
+    return (Features & bit_CLDEMOTE) != 0;
+  }();
+  return Present;
+}
+
+void copyHost(void *To, const void *From, std::size_t Bytes,
+              CacheUse Use) noexcept {
   auto *Out = static_cast<char *>(To);
   const auto *In = static_cast<const char *>(From);
-  std::size_t Done =
-      std::min(Bytes, -reinterpret_cast<std::uintptr_t>(To) % 64);
-  std::memcpy(Out, In, Done);
-  if (Mode)
-    Done += (Mode == 6   ? avx2<4, 5>
-             : Mode == 7 ? avx2<1, 6>
-             : Mode == 8 ? avx2<8>
-             : Mode == 1 ? avx2<1>
-             : Mode == 2 ? avx2<4>
-             : Mode == 3 ? avx2<4, 1>
-             : Mode == 4 ? avx2<4, 2>
-                         : avx2<1, 3>)(Out + Done, In + Done, Bytes - Done);
-  if (Mode == 0) {
-  }
-  _mm_sfence();
-  std::memcpy(Out + Done, In + Done, Bytes - Done);
+  const std::size_t Head =
+      std::min(Bytes, -reinterpret_cast<std::uintptr_t>(To) % Line);
+  const std::size_t Body =
+      __builtin_cpu_supports("avx2") ? (Bytes - Head) / Stripe * Stripe : 0;
+  std::memcpy(Out, In, Head);
+  if (Body > 0)
+    (Use == CacheUse::Stream ? copyStripes<CacheUse::Stream>
+     : Use == CacheUse::DemoteDestination
+         ? copyStripes<CacheUse::DemoteDestination>
+         : copyStripes<CacheUse::StreamAndDemoteSource>)(Out + Head, In + Head,
+                                                         Body);
+  std::memcpy(Out + Head + Body, In + Head + Body, Bytes - Head - Body);
 }
+
+#else
+
+bool canDemoteLines() noexcept { return false; }
+
+void copyHost(void *To, const void *From, std::size_t Bytes,
+              CacheUse /*Use*/) noexcept {
+  std::memcpy(To, From, Bytes);
+}
+
+#endif
+
 } // namespace acxxel::core

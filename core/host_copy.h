@@ -1,4 +1,4 @@
-// Copies host memory that the CPU is not going to read again soon.
+// Copies host memory to and from a buffer that a device moves.
 
 #ifndef ACXXEL_CORE_HOST_COPY_H
 #define ACXXEL_CORE_HOST_COPY_H
@@ -7,10 +7,23 @@
 
 namespace acxxel::core {
 
-/// Bypasses the cache where the processor can: the destination need not be read
-/// first, and no dirty lines are left for a device to wait on.
-void copyStreaming(void *To, const void *From, std::size_t Bytes,
-                   int Mode) noexcept;
+/// A device is slow to reach lines that sit in a core's private cache.
+enum class CacheUse : unsigned char {
+  /// Non-temporal stores: the fastest for one thread.
+  Stream,
+  /// The same, and each line read moves out to the shared cache.
+  StreamAndDemoteSource,
+  /// Plain stores, and each line written moves out to the shared cache, where
+  /// the device finds it without going to memory.
+  DemoteDestination,
+};
+
+/// Whether the processor can demote lines. It halves each thread's rate, so it
+/// pays only with many.
+bool canDemoteLines() noexcept;
+
+void copyHost(void *To, const void *From, std::size_t Bytes,
+              CacheUse Use) noexcept;
 
 } // namespace acxxel::core
 

@@ -1,6 +1,7 @@
 #include "core/janitor.h"
 
 #include "core/entry.h"
+#include "core/platform.h"
 
 #include <algorithm>
 #include <chrono>
@@ -40,6 +41,10 @@ struct Janitor {
 
       Working = true;
       Lock.unlock();
+      bestEffort([] {
+        for (PlatformState *Platform : allPlatforms())
+          Platform->Driver->adoptThread();
+      });
       Waiting.remove_if([](const std::function<bool()> &Job) {
         bool Done = false;
         bestEffort([&] { Done = Job(); });

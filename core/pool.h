@@ -6,7 +6,7 @@
 #include "core/fence.h"
 #include "core/free_lists.h"
 #include "core/janitor.h"
-#include "core/spin_lock.h"
+#include "spin_lock.h"
 
 #include <deque>
 #include <functional>

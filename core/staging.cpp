@@ -16,23 +16,23 @@ namespace acxxel::core {
 
 namespace {
 
-std::size_t tune(const char *Name, std::size_t Default) {
-  const char *V = environment(Name);
-  return *V ? std::strtoull(V, nullptr, 10) : Default;
-}
-
 constexpr std::size_t KiB = 1024;
 constexpr std::size_t MiB = KiB * KiB;
 
-#define SmallestStaged tune("T_MIN", 2 * MiB)
-#define MaxThreads int(tune("T_THREADS", 12))
+/// Below this, waking threads costs what they save.
+constexpr std::size_t SmallestStaged = 1 * MiB;
+/// Enough to fill PCIe 5.
+constexpr std::size_t MaxThreads = 12;
 
 /// What one thread copies at a time. The counts below are of these.
 constexpr std::size_t PieceBytes = 128 * KiB;
-constexpr std::size_t MaxPieces = 512;
-constexpr std::size_t MaxMovesInFlight = 4;
+constexpr std::size_t RingPieces = 128;
+constexpr std::size_t ShortestMove = 4;
+constexpr std::size_t LongestUpload = 16;
+constexpr std::size_t LongestDownload = 32;
 
-constexpr std::size_t RingBytes = MaxPieces * PieceBytes;
+constexpr std::size_t MaxMovesInFlight = 4;
+constexpr std::size_t RingBytes = RingPieces * PieceBytes;
 constexpr std::size_t MaxRings = 8;
 
 /// Pinning a ring takes about as long as the driver needs to copy this much,
@@ -49,14 +49,24 @@ struct Ring {
 
 namespace {
 
+/// With many threads the ring would otherwise stay in their private caches.
+CacheUse chooseCacheUse(const Transfer &Whole, std::size_t Threads) noexcept {
+  if (!canDemoteLines())
+    return CacheUse::Stream;
+  if (Whole.ToDevice)
+    return Threads >= 10 && Whole.Bytes >= 8 * MiB ? CacheUse::DemoteDestination
+                                                   : CacheUse::Stream;
+  return Threads >= 8 ? CacheUse::StreamAndDemoteSource : CacheUse::Stream;
+}
+
 /// Any thread copies pieces between the caller's memory and the ring. Only the
 /// caller talks to the driver, which moves runs of pieces: threads that share a
 /// driver spend their time on its lock.
 class StagedCopy {
 public:
-  StagedCopy(Ring &Through, backend::Queue &Target,
-             const Transfer &Copy) noexcept
-      : Buffer(Through), Queue(Target), Whole(Copy),
+  StagedCopy(Ring &Through, backend::Queue &Target, const Transfer &Copy,
+             CacheUse Caches) noexcept
+      : Buffer(Through), Queue(Target), Whole(Copy), Use(Caches),
         Pieces((Copy.Bytes - 1) / PieceBytes + 1),
         Allowed(Copy.ToDevice ? RingPieces : 0) {}
 
@@ -106,9 +116,9 @@ private:
     } while (!Claimed.compare_exchange_weak(Piece, Piece + 1));
     const Transfer Part = run(Piece, 1);
     if (Whole.ToDevice)
-      copyStreaming(slot(Piece), Part.Host, Part.Bytes, Mode);
+      copyHost(slot(Piece), Part.Host, Part.Bytes, Use);
     else
-      copyStreaming(Part.Host, slot(Piece), Part.Bytes, Mode);
+      copyHost(Part.Host, slot(Piece), Part.Bytes, Use);
     Finished[Piece % RingPieces] = Piece + 1;
     return true;
   }
@@ -116,10 +126,10 @@ private:
   Status startMoves() {
     while (Issued < Pieces && Started - Ended < MaxMovesInFlight) {
       // Short runs at both ends of a copy let the two stages overlap.
-      const std::size_t Wanted =
-          std::min({std::clamp(std::min(Issued, (Pieces - Issued) / 2),
-                               Shortest, Longest),
-                    Pieces - Issued, RingPieces - Issued % RingPieces});
+      const std::size_t Wanted = std::min(
+          {std::clamp(std::min(Issued, (Pieces - Issued) / 2), ShortestMove,
+                      Whole.ToDevice ? LongestUpload : LongestDownload),
+           Pieces - Issued, RingPieces - Issued % RingPieces});
       if (Issued + Wanted > Copied + (Whole.ToDevice ? 0 : RingPieces))
         break;
       Transfer Move = run(Issued, Wanted);
@@ -144,13 +154,11 @@ private:
     return {};
   }
 
-  std::size_t RingPieces = tune("T_RING", 128);
   Ring &Buffer;
   backend::Queue &Queue;
   const Transfer Whole;
+  const CacheUse Use;
   const std::size_t Pieces;
-  int Mode = int(tune("T_NT", 2));
-  std::size_t Shortest = tune("T_SHORT", 4), Longest = tune("T_LONG", 32);
 
   // The caller's own. Each counts an unbroken run from the start.
   std::size_t Copied = 0;  ///< Pieces that the host has copied.
@@ -163,7 +171,7 @@ private:
   alignas(64) std::atomic<std::size_t> Claimed = 0;
   std::atomic<std::size_t> Allowed; ///< The host may copy the pieces before it.
   /// For each slot, one more than the last piece that was copied there.
-  alignas(64) std::array<std::atomic<std::size_t>, MaxPieces> Finished = {};
+  alignas(64) std::array<std::atomic<std::size_t>, RingPieces> Finished = {};
 };
 
 Expected<std::shared_ptr<Ring>> makeRing(Device &Where) {
@@ -221,8 +229,8 @@ void StagingRings::clear() noexcept {
 }
 
 bool paysToStage(Device &Where, const Transfer &Whole) {
-  return Whole.Bytes >= 256 * KiB && Whole.Bytes >= SmallestStaged &&
-         !Where.Driver.Info.SharesHostMemory && crew::usableCPUs() > 1 &&
+  return Whole.Bytes >= SmallestStaged && !Where.Driver.Info.SharesHostMemory &&
+         crew::usableCPUs() > 1 &&
          !isPinnedElsewhere(Where, Whole.Host, Whole.Bytes);
 }
 
@@ -234,10 +242,10 @@ Status stage(Device &Where, backend::Queue &Queue, const Transfer &Whole) {
   if (!Through)
     return issue(Queue, Whole);
 
-  const int Threads = static_cast<int>(std::min<std::size_t>(
-      static_cast<std::size_t>(std::min(MaxThreads, crew::usableCPUs())),
-      Whole.Bytes / (2 * PieceBytes)));
-  StagedCopy Copy(*Through, Queue, Whole);
+  const std::size_t Threads =
+      std::min({MaxThreads, static_cast<std::size_t>(crew::usableCPUs()),
+                Whole.Bytes / (2 * PieceBytes)});
+  StagedCopy Copy(*Through, Queue, Whole, chooseCacheUse(Whole, Threads));
   Status Result;
   const auto Lead = [&] {
     Result = attempt([&] { return Copy.lead(); });
@@ -246,7 +254,7 @@ Status stage(Device &Where, backend::Queue &Queue, const Transfer &Whole) {
   if (!bestEffort([&] {
         crew::run(
             Lead, [&](const crew::Recalled &Leave) { return Copy.help(Leave); },
-            Threads - 1);
+            static_cast<int>(Threads) - 1);
       }))
     Lead();
   const Status Synced = attempt([&] { return Queue.sync(); });

@@ -58,6 +58,10 @@ Expected<bool> StreamState::isDone() {
 }
 
 Status StreamState::takeCheckpoint() {
+  if (Exposed && !Closed && Queue->isCapturing())
+    return failure(
+        StatusCode::InvalidState,
+        "the application is capturing a stream that this must wait for");
   ACXXEL_TRY_VALUE(Created, Where.Driver.createMarker(false));
   std::shared_ptr<backend::Marker> Point = std::move(Created);
   const std::uint64_t Ticket = ++Epoch;
@@ -188,17 +192,19 @@ Status StreamState::errorBefore(std::uint64_t Position) noexcept {
 
 void StreamState::leave(Leftovers &Dead) noexcept {
   std::unique_lock Lock(Mutex);
-  const bool First = Left.empty();
   Left.splice(Left.end(), Dead);
   HasLeftovers = true;
-  Lock.unlock();
-  if (First)
-    bestEffort([&] {
-      janitor::post([Self = shared_from_this()] {
-        Self->reap();
-        return true;
-      });
-    });
+  if (ReapPosted)
+    return;
+  // It stays until a round finds nothing, so a run of callbacks wakes it once.
+  const auto Reap = [Self = shared_from_this()] {
+    std::unique_lock Guard(Self->Mutex);
+    const bool Found = Self->ReapPosted = !Self->Left.empty();
+    Guard.unlock();
+    Self->reap();
+    return !Found;
+  };
+  ReapPosted = bestEffort([&] { janitor::post(Reap); });
 }
 
 void StreamState::reap() noexcept {
@@ -218,6 +224,13 @@ void StreamState::reap() noexcept {
 
 void StreamState::close() noexcept {
   collectLaunchError();
+  // The application's own work ends here, and a lent queue may soon be gone.
+  if (Exposed) {
+    noteBusy();
+    if (mayCallDriver())
+      bestEffort([this] { static_cast<void>(checkpoint(BusyEpoch)); });
+    Exposed = false;
+  }
   std::unique_lock Lock(Mutex);
   Closed = true;
   const Status Untaken = std::move(FirstError);

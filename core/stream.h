@@ -64,6 +64,9 @@ public:
   /// Call after enqueuing work.
   void noteBusy() noexcept { raise(BusyEpoch, Epoch); }
 
+  /// The epoch of the last work that went through the library.
+  std::uint64_t ownBusyEpoch() const noexcept { return BusyEpoch; }
+
   /// The epoch of the last work, as far as the library can know.
   std::uint64_t lastBusyEpoch() const noexcept {
     return Exposed ? Epoch : BusyEpoch;
@@ -171,6 +174,7 @@ private:
   Status FirstError;
   std::uint64_t ErrorPosition = 0;
   std::atomic<bool> Closed = false;
+  bool ReapPosted = false;
   Leftovers Left;
 
   std::atomic<bool> HasError = false;

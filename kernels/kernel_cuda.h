@@ -57,6 +57,13 @@ template <typename AcxT> struct AcxxelSharedArray {
   __device__ AcxT *operator->() const { return *this; }
 };
 
+// These three names are CUDA's, and cannot have a prefix.
+#pragma push_macro("x")
+#pragma push_macro("y")
+#pragma push_macro("z")
+#undef x
+#undef y
+#undef z
 #define ACXXEL_AXIS(Vector, Axis)                                              \
   ((Axis) == 0 ? Vector.x : (Axis) == 1 ? Vector.y : Vector.z)
 
@@ -82,6 +89,9 @@ ACXXEL_FUNCTION size_t acxxelGlobalSize(unsigned AcxAxis) {
 }
 
 #undef ACXXEL_AXIS
+#pragma pop_macro("x")
+#pragma pop_macro("y")
+#pragma pop_macro("z")
 
 ACXXEL_FUNCTION void acxxelBarrier() { __syncthreads(); }
 ACXXEL_FUNCTION void acxxelMemoryFence() { __threadfence(); }

@@ -86,9 +86,8 @@ TEST_P(Portable, RealAtomics) {
 
 TEST_P(Portable, TheProgramsOwnShortMacrosDoNotBreakTheHeader) {
   ProgramOptions Options;
-  // Not x, y and z, which CUDA's own threadIdx needs.
   for (const char Letter :
-       std::string("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvw"))
+       std::string("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"))
     Options.define(std::string{Letter}, "3");
   for (const char *Name :
        {"Value", "Offset", "Word", "Index", "Count", "Axis", "Old", "Type",
@@ -97,7 +96,7 @@ TEST_P(Portable, TheProgramsOwnShortMacrosDoNotBreakTheHeader) {
   const Program Built = take(P->createProgramFromSource(R"(
 #include <acxxel/kernel.h>
 ACXXEL_KERNEL void total(ACXXEL_GLOBAL int *Out) {
-  ACXXEL_FOR_EACH(Item, 1) { Out[Item] = N + a + Value + acxxelLocalIndex(); }
+  ACXXEL_FOR_EACH(Item, 1) { Out[Item] = N + x + Value + acxxelLocalIndex(); }
 })",
                                                         Options));
   auto Out = allocate(1);

@@ -3,6 +3,9 @@
 #include "cuda/cuda_test.h"
 #include "support/threads.h"
 
+#include <chrono>
+#include <thread>
+
 #ifdef ACXXEL_TEST_CUBLAS
 #include <cublas_v2.h>
 #endif
@@ -95,6 +98,30 @@ TEST_F(Capture, AGuardProtectsTheApplicationsOwnCapture) {
   EXPECT_EQ(download(X), Ints{5});
   ASSERT_CUDA(cudaGraphExecDestroy(Instance));
   ASSERT_CUDA(cudaGraphDestroy(Captured));
+}
+
+TEST_F(Capture, CleaningUpBreaksNoCaptureOfTheApplications) {
+  auto Cell = upload(Ints{0});
+  int *Pointer = Cell;
+  cudaStream_t Own = nullptr;
+  ASSERT_EQ(cudaStreamCreateWithFlags(&Own, cudaStreamNonBlocking),
+            cudaSuccess);
+  add<int><<<1, 1, 0, Own>>>(Pointer, 0, 1);
+  for (int Round = 0; Round < 20; ++Round) {
+    {
+      Stream Brief = take(P->createStream());
+      Brief.replay(
+          take(Brief.record([&](Stream &Into) { Into.asyncFillD(Cell, 1); })));
+    }
+    cudaGraph_t Captured = nullptr;
+    ASSERT_EQ(cudaStreamBeginCapture(Own, cudaStreamCaptureModeGlobal),
+              cudaSuccess);
+    add<int><<<1, 1, 0, Own>>>(Pointer, 0, 1);
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    ASSERT_EQ(cudaStreamEndCapture(Own, &Captured), cudaSuccess);
+    EXPECT_EQ(cudaGraphDestroy(Captured), cudaSuccess);
+  }
+  EXPECT_EQ(cudaStreamDestroy(Own), cudaSuccess);
 }
 
 } // namespace
