@@ -80,9 +80,10 @@ private:
 
   struct Option {
     enum Form : unsigned char { Define, IncludeDirectory, Flag };
-    // Not an aggregate, which nvcc mishandles in C++20.
-    Option(Form Which, std::string First, std::string Second)
-        : Kind(Which), Text(std::move(First)), Value(std::move(Second)) {}
+    // In C++20 nvcc fails on an aggregate here, and on strings taken by value.
+    // NOLINTNEXTLINE(modernize-pass-by-value)
+    Option(Form Which, const std::string &First, const std::string &Second)
+        : Kind(Which), Text(First), Value(Second) {}
     Form Kind;
     std::string Text;
     std::string Value;
