@@ -187,7 +187,7 @@ public:
     auto Wait = std::make_unique<ForeignWait>();
     Wait->Event = std::move(Event);
     ACXXEL_TRY(call(*Wait));
-    static_cast<void>(Wait.release());
+    static_cast<void>(Wait.release()); // NOLINT(bugprone-unused-return-value)
     return {};
   }
 
