@@ -1,5 +1,6 @@
 #include "backends/opencl_queue.h"
 
+#include "backends/opencl_copy.h"
 #include "backends/opencl_function.h"
 #include "backends/opencl_host_calls.h"
 #include "backends/opencl_marker.h"
@@ -7,8 +8,6 @@
 
 #include <CL/cl_ext.h>
 
-#include <algorithm>
-#include <array>
 #include <atomic>
 #include <mutex>
 
@@ -20,10 +19,6 @@ using drivers::CL;
 using drivers::query;
 
 namespace {
-
-cl_mem bufferOf(Location Place) noexcept {
-  return static_cast<cl_mem>(Place.Buffer);
-}
 
 Status holdFor(cl_command_queue Queue, cl_event Event) {
   return checkCL(CL.EnqueueBarrierWithWaitList(Queue, 1, &Event, nullptr),
@@ -40,55 +35,6 @@ struct ForeignWait final : backend::HostCall {
   }
   Owned<cl_event> Event;
 };
-
-Status enqueueCopy(cl_command_queue Queue, Location To, Location From,
-                   std::size_t Bytes) {
-  return checkCL(CL.EnqueueCopyBuffer(Queue, bufferOf(From), bufferOf(To),
-                                      From.Offset, To.Offset, Bytes, 0, nullptr,
-                                      nullptr),
-                 "clEnqueueCopyBuffer");
-}
-
-Status copyRows(cl_command_queue Queue, const backend::RegionCopy &Copy) {
-  for (std::size_t Row = 0; Row < Copy.Height * Copy.Depth; ++Row) {
-    const auto StartOf = [&](const backend::RegionCopy::Side &Side) {
-      return Location{Side.Memory.Buffer,
-                      Side.Memory.Offset + Row / Copy.Height * Side.SlicePitch +
-                          Row % Copy.Height * Side.RowPitch};
-    };
-    ACXXEL_TRY(
-        enqueueCopy(Queue, StartOf(Copy.To), StartOf(Copy.From), Copy.Width));
-  }
-  return {};
-}
-
-cl_int enqueueRegion(cl_command_queue Queue, const backend::RegionCopy &Copy) {
-  // Drivers check the bounds row by row, so the offset is split up.
-  const auto OriginOf = [](const backend::RegionCopy::Side &Side) {
-    const std::size_t Offset = Side.Memory.Offset;
-    return std::array{Offset % Side.RowPitch,
-                      Offset % Side.SlicePitch / Side.RowPitch,
-                      Offset / Side.SlicePitch};
-  };
-  const auto &[To, From, Width, Height, Depth] = Copy;
-  const std::array Size = {Width, Height, Depth};
-  const std::array Written = OriginOf(To);
-  const std::array Read = OriginOf(From);
-  if (From.Host)
-    return CL.EnqueueWriteBufferRect(
-        Queue, bufferOf(To.Memory), CL_FALSE, Written.data(), Read.data(),
-        Size.data(), To.RowPitch, To.SlicePitch, From.RowPitch, From.SlicePitch,
-        From.Host, 0, nullptr, nullptr);
-  if (To.Host)
-    return CL.EnqueueReadBufferRect(
-        Queue, bufferOf(From.Memory), CL_FALSE, Read.data(), Written.data(),
-        Size.data(), From.RowPitch, From.SlicePitch, To.RowPitch, To.SlicePitch,
-        To.Host, 0, nullptr, nullptr);
-  return CL.EnqueueCopyBufferRect(
-      Queue, bufferOf(From.Memory), bufferOf(To.Memory), Read.data(),
-      Written.data(), Size.data(), From.RowPitch, From.SlicePitch, To.RowPitch,
-      To.SlicePitch, 0, nullptr, nullptr);
-}
 
 /// Profiling slows every command by up to half, and can only be chosen when a
 /// queue is made. So a stream has two, and is on the one with profiling only
@@ -112,21 +58,18 @@ public:
 
   Status write(Location To, const void *From, std::size_t Bytes) override {
     return submit([&](const SharedQueue &Commands) {
-      return checkCL(CL.EnqueueWriteBuffer(Commands.get(), bufferOf(To),
-                                           CL_FALSE, To.Offset, Bytes, From, 0,
-                                           nullptr, nullptr),
-                     "clEnqueueWriteBuffer");
+      return enqueueWrite(Commands.get(), To, From, Bytes);
     });
   }
 
   Status read(void *To, Location From, std::size_t Bytes) override {
     return submit([&](const SharedQueue &Commands) {
-      return read(Commands, To, From, Bytes, CL_FALSE);
+      return enqueueRead(Commands.get(), To, From, Bytes, false);
     });
   }
 
   Status readNow(void *To, Location From, std::size_t Bytes) override {
-    return read(current(), To, From, Bytes, CL_TRUE);
+    return enqueueRead(current().get(), To, From, Bytes, true);
   }
 
   Status copy(Location To, Location From, std::size_t Bytes) override {
@@ -137,27 +80,14 @@ public:
 
   Status copyRegion(const backend::RegionCopy &Copy) override {
     return submit([&](const SharedQueue &Commands) {
-      const cl_int Result = enqueueRegion(Commands.get(), Copy);
-      // Drivers see an overlap in some regions whose rows only interleave.
-      return Result == CL_MEM_COPY_OVERLAP
-                 ? copyRows(Commands.get(), Copy)
-                 : checkCL(Result, "clEnqueueCopyBufferRect");
+      return enqueueRegion(Commands.get(), Copy);
     });
   }
 
   Status fill(Location To, std::size_t Bytes, const void *Pattern,
               std::size_t PatternBytes) override {
-    // NVIDIA's driver silently cuts the size to 32 bits.
-    constexpr std::size_t Most = std::size_t{1} << 30;
     return submit([&](const SharedQueue &Commands) {
-      cl_int Result = CL_SUCCESS;
-      for (std::size_t Done = 0; Done < Bytes && Result == CL_SUCCESS;
-           Done += Most)
-        Result = CL.EnqueueFillBuffer(Commands.get(), bufferOf(To), Pattern,
-                                      PatternBytes, To.Offset + Done,
-                                      std::min(std::size_t{Most}, Bytes - Done),
-                                      0, nullptr, nullptr);
-      return checkCL(Result, "clEnqueueFillBuffer");
+      return enqueueFill(Commands.get(), To, Bytes, Pattern, PatternBytes);
     });
   }
 
@@ -253,14 +183,6 @@ private:
     }
     Timing = Timed;
     return {};
-  }
-
-  static Status read(const SharedQueue &Commands, void *To, Location From,
-                     std::size_t Bytes, cl_bool Blocking) {
-    return checkCL(CL.EnqueueReadBuffer(Commands.get(), bufferOf(From),
-                                        Blocking, From.Offset, Bytes, To, 0,
-                                        nullptr, nullptr),
-                   "clEnqueueReadBuffer");
   }
 
   const QueueSite Site;

@@ -21,6 +21,10 @@ public:
 
   virtual std::string deviceName() = 0;
 
+  /// Moves to Acxxel's own CUDA stream, or into its OpenCL context. Two streams
+  /// differ by more than a call's overhead, and two contexts take turns slowly.
+  virtual void share(void *Native) = 0;
+
   virtual Resource allocate(std::ptrdiff_t Bytes) = 0;
   virtual Resource allocatePinned(std::ptrdiff_t Bytes) = 0;
   virtual Resource registerHost(void *Data, std::ptrdiff_t Bytes) = 0;

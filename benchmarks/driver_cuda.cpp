@@ -55,6 +55,8 @@ public:
     CALL(cuEventCreate, &Second, CU_EVENT_DEFAULT);
   }
 
+  void share(void *Native) override { Stream = static_cast<CUstream>(Native); }
+
   std::string deviceName() override {
     char Name[256] = {};
     CALL(cuDeviceGetName, Name, sizeof(Name) - 1, Device);

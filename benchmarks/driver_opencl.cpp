@@ -18,6 +18,13 @@ public:
       : Device(findOpenCLDevice(Name)), Context(Device), Queue(Context, Device),
         TimedQueue(Context, Device, CL_QUEUE_PROFILING_ENABLE) {}
 
+  void share(void *Native) override {
+    Context =
+        cl::Context(static_cast<cl_context>(Native), /*retainObject=*/true);
+    Queue = cl::CommandQueue(Context, Device);
+    TimedQueue = cl::CommandQueue(Context, Device, CL_QUEUE_PROFILING_ENABLE);
+  }
+
   std::string deviceName() override { return Device.getInfo<CL_DEVICE_NAME>(); }
 
   Resource allocate(std::ptrdiff_t Bytes) override {

@@ -54,13 +54,14 @@ struct Buffers {
 struct Events {
   static constexpr int Calls = 200;
   Events(Rig &On, std::ptrdiff_t)
-      : First(take(On.Platform.createEvent())),
+      : Plain(take(On.Platform.createEvent(acxxel::Timing::Off))),
+        First(take(On.Platform.createEvent())),
         Second(take(On.Platform.createEvent())) {
-    check(On.Stream.enqueueEvent(First).sync());
+    check(On.Stream.enqueueEvent(Plain).enqueueEvent(First).sync());
     On.Raw->record();
     On.Raw->sync();
   }
-  acxxel::Event First, Second;
+  acxxel::Event Plain, First, Second;
 };
 
 struct Compiled : TinyKernel {
@@ -142,7 +143,7 @@ void addStreamsAndEvents(Rig &On) {
       [&On](Events &) { On.Raw->syncEvent(); });
   addOperation<Events>(
       On, "waitOnEvent", 0,
-      [&On](Events &E) { check(On.Stream.waitOnEvent(E.First)); },
+      [&On](Events &E) { check(On.Stream.waitOnEvent(E.Plain)); },
       [&On](Events &) { On.Raw->waitOnEvent(); });
   addOperation<Events>(
       On, "getSecondsSince", 0,

@@ -6,7 +6,10 @@ Rig::Rig(const std::string &Backend)
     : Name(Backend), Platform(*take(acxxel::getPlatform(Backend))),
       Info(take(Platform.getDeviceInfo())),
       Stream(take(Platform.createStream())),
-      Raw(openDriver(Backend, Info.Name)) {}
+      Raw(openDriver(Backend, Info.Name)) {
+  Raw->share(
+      take(isCUDA() ? Stream.getNativeHandle() : Platform.getNativeContext()));
+}
 
 TinyKernel::TinyKernel(Rig &On)
     : Program(take(

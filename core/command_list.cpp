@@ -8,9 +8,8 @@ namespace acxxel::core {
 
 namespace {
 
-/// A launch with its own function, on which the arguments then stay set.
+/// A checked launch, with copies of its arguments.
 struct StoredLaunch {
-  std::unique_ptr<backend::Function> Function;
   std::vector<std::string> Bytes;
   std::vector<void *> Values;
   std::vector<std::size_t> Sizes;
@@ -56,8 +55,6 @@ Status CommandList::sync() { return cannotRecord(); }
 Status CommandList::addLaunch(const BoundFunction &Kernel,
                               const backend::Launch &Shape) {
   const auto Stored = std::make_shared<StoredLaunch>();
-  ACXXEL_TRY_VALUE(Own, Kernel.Module->createFunction(Kernel.Signature));
-  Stored->Function = std::move(Own);
   Stored->Sizes.assign(Shape.Sizes.begin(), Shape.Sizes.end());
   const std::vector<backend::Parameter> &Declared = Kernel.Signature.Parameters;
   for (std::size_t I = 0; I < Stored->Sizes.size(); ++I) {
@@ -72,8 +69,8 @@ Status CommandList::addLaunch(const BoundFunction &Kernel,
   Stored->Shape = Shape;
   Stored->Shape.Values = Stored->Values;
   Stored->Shape.Sizes = Stored->Sizes;
-  return add([Stored](Queue &Real, Stream &) {
-    return Real.launch(*Stored->Function, Stored->Shape);
+  return add([Stored, &Function = *Kernel.Function](Queue &Real, Stream &) {
+    return Real.launch(Function, Stored->Shape);
   });
 }
 

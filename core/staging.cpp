@@ -20,7 +20,8 @@ constexpr std::size_t KiB = 1024;
 constexpr std::size_t MiB = KiB * KiB;
 
 /// Below this, waking threads costs what they save.
-constexpr std::size_t SmallestStaged = 1 * MiB;
+constexpr std::size_t SmallestUpload = 1 * MiB;
+constexpr std::size_t SmallestDownload = 2 * MiB;
 /// Enough to fill PCIe 5.
 constexpr std::size_t MaxThreads = 12;
 
@@ -229,8 +230,8 @@ void StagingRings::clear() noexcept {
 }
 
 bool paysToStage(Device &Where, const Transfer &Whole) {
-  return Whole.Bytes >= SmallestStaged && !Where.Driver.Info.SharesHostMemory &&
-         crew::usableCPUs() > 1 &&
+  return Whole.Bytes >= (Whole.ToDevice ? SmallestUpload : SmallestDownload) &&
+         !Where.Driver.Info.SharesHostMemory && crew::usableCPUs() > 1 &&
          !isPinnedElsewhere(Where, Whole.Host, Whole.Bytes);
 }
 

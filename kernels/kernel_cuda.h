@@ -57,27 +57,24 @@ template <typename AcxT> struct AcxxelSharedArray {
   __device__ AcxT *operator->() const { return *this; }
 };
 
-// These three names are CUDA's, and cannot have a prefix.
-#pragma push_macro("x")
-#pragma push_macro("y")
-#pragma push_macro("z")
-#undef x
-#undef y
-#undef z
-#define ACXXEL_AXIS(Vector, Axis)                                              \
-  ((Axis) == 0 ? Vector.x : (Axis) == 1 ? Vector.y : Vector.z)
+// Without naming the members, for which the program may have macros.
+ACXXEL_FUNCTION uint32_t acxxelSide(uint3 AcxSides, unsigned AcxAxis) {
+  uint32_t AcxAll[3];
+  memcpy(AcxAll, &AcxSides, sizeof(AcxAll));
+  return AcxAxis == 0 ? AcxAll[0] : AcxAxis == 1 ? AcxAll[1] : AcxAll[2];
+}
 
 ACXXEL_FUNCTION uint32_t acxxelLocalId(unsigned AcxAxis) {
-  return ACXXEL_AXIS(threadIdx, AcxAxis);
+  return acxxelSide(threadIdx, AcxAxis);
 }
 ACXXEL_FUNCTION uint32_t acxxelLocalSize(unsigned AcxAxis) {
-  return ACXXEL_AXIS(blockDim, AcxAxis);
+  return acxxelSide(blockDim, AcxAxis);
 }
 ACXXEL_FUNCTION uint32_t acxxelGroupId(unsigned AcxAxis) {
-  return ACXXEL_AXIS(blockIdx, AcxAxis);
+  return acxxelSide(blockIdx, AcxAxis);
 }
 ACXXEL_FUNCTION uint32_t acxxelGroupCount(unsigned AcxAxis) {
-  return ACXXEL_AXIS(gridDim, AcxAxis);
+  return acxxelSide(gridDim, AcxAxis);
 }
 // Stored in 32 bits, these two compile to 32-bit arithmetic.
 ACXXEL_FUNCTION size_t acxxelGlobalId(unsigned AcxAxis) {
@@ -87,11 +84,6 @@ ACXXEL_FUNCTION size_t acxxelGlobalId(unsigned AcxAxis) {
 ACXXEL_FUNCTION size_t acxxelGlobalSize(unsigned AcxAxis) {
   return size_t(acxxelGroupCount(AcxAxis)) * acxxelLocalSize(AcxAxis);
 }
-
-#undef ACXXEL_AXIS
-#pragma pop_macro("x")
-#pragma pop_macro("y")
-#pragma pop_macro("z")
 
 ACXXEL_FUNCTION void acxxelBarrier() { __syncthreads(); }
 ACXXEL_FUNCTION void acxxelMemoryFence() { __threadfence(); }
