@@ -55,7 +55,13 @@
 #else
 #define acxxelGlobalId(Axis) get_global_id(Axis)
 #define acxxelGlobalSize(Axis) get_global_size(Axis)
+#if defined(__x86_64__) || defined(__aarch64__)
+#define ACXXEL_NATIVE_CPU 1
+// OpenCL's own fence need only order accesses within a work-group.
+#define acxxelMemoryFence() __sync_synchronize()
+#else
 #define acxxelMemoryFence() mem_fence(CLK_GLOBAL_MEM_FENCE)
+#endif
 #endif
 
 #define acxxelBarrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
