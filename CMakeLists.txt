@@ -39,6 +39,8 @@ endif()
 file(GLOB Sources CONFIGURE_DEPENDS ${Patterns})
 target_sources(acxxel-objects PRIVATE ${Sources})
 acxxel_embed_program(acxxel-objects PortableHeaders kernels/kernel.h)
+acxxel_embed_program(acxxel-objects Skeletons
+  algorithms/skeletons/specialization.cl)
 
 add_library(acxxel $<TARGET_OBJECTS:acxxel-objects>)
 add_library(acxxel::acxxel ALIAS acxxel)

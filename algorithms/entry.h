@@ -1,0 +1,45 @@
+// What this layer's public calls go through.
+
+#ifndef ACXXEL_ALGORITHMS_ENTRY_H
+#define ACXXEL_ALGORITHMS_ENTRY_H
+
+#include <acxxel.h>
+
+#include <new>
+
+namespace acxxel::algorithms {
+
+using Bytes = DeviceMemorySpan<std::uint8_t>;
+
+inline Bytes bytesOf(const detail::MemoryRange &Range) noexcept {
+  return detail::Access::make<Bytes>(Range);
+}
+
+inline Status invalid(const std::string &Message) noexcept {
+  return {StatusCode::InvalidArgument, Message};
+}
+
+/// The same error, with \p Context before its message.
+inline Status within(const std::string &Context, const Status &Error) {
+  return {Error.getCode(), Context + ": " + Error.getMessage(),
+          Error.getDriverCode()};
+}
+
+/// Runs \p Work, which returns a Status, and reports its error into the stream.
+template <typename Body>
+Stream &reportInto(Stream &Target, const char *Operation, Body Work) noexcept {
+  try {
+    const Status Result = Target.getPlatform()
+                              ? Work()
+                              : invalid("the stream is empty or moved from");
+    if (Result.isError())
+      Target.reportError(within(Operation, Result));
+  } catch (const std::bad_alloc &) {
+    Target.reportError({StatusCode::OutOfMemory, "out of memory"});
+  }
+  return Target;
+}
+
+} // namespace acxxel::algorithms
+
+#endif

@@ -1,0 +1,47 @@
+// One skeleton, joined with the user's expressions. The host defines:
+//
+//   ACXXEL_TRANSFORM, ACXXEL_REDUCE or ACXXEL_SCAN: the skeleton
+//   ACXXEL_VALUE: the type of the results
+//   ACXXEL_OPERANDS(Memory, Scalar): as in Memory(float, a) Scalar(int, b)
+//   ACXXEL_THREADS, ACXXEL_ROWS, ACXXEL_LANES: the shape of a tile
+//   ACXXEL_CORES: the device's compute units
+//
+// and supplies the files "definitions", "transform" and "operator". They come
+// last, so that the user's macros leave the skeleton alone.
+
+#include <acxxel/kernel.h>
+
+#include "operands.cl"
+
+#if ACXXEL_THREADS == 1
+#include "tile_cpu.cl"
+#else
+#include "tile_gpu.cl"
+#endif
+
+#if defined(ACXXEL_TRANSFORM)
+ACXXEL_SKELETON(acxxelTransform) {
+  ACXXEL_OPEN_OPERANDS(In);
+  acxxelTransformTile(&In, acxxelGroupId(0), ACXXEL_OUTPUT);
+}
+#elif defined(ACXXEL_REDUCE)
+#include "reduce.cl"
+#else
+#include "scan.cl"
+#endif
+
+#include "definitions"
+
+// clang-format off
+ACXXEL_MAP_SIGNATURE {
+  return (ACXXEL_VALUE)(
+#include "transform"
+  );
+}
+
+ACXXEL_FUNCTION ACXXEL_VALUE acxxelCombine(ACXXEL_VALUE a, ACXXEL_VALUE b) {
+  return (ACXXEL_VALUE)(
+#include "operator"
+  );
+}
+// clang-format on

@@ -1,0 +1,15 @@
+#include "core/program_cache.h"
+
+#include <acxxel/cache.h>
+
+namespace acxxel {
+
+std::string detail::findInCache(const std::string &Key) {
+  return core::DiskCache().find(Key).value_or("");
+}
+
+void detail::storeInCache(const std::string &Key, const std::string &Value) {
+  core::DiskCache().store(Key, Value);
+}
+
+} // namespace acxxel

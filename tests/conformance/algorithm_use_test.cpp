@@ -1,0 +1,121 @@
+// The algorithms' operators, errors, recording and threads.
+
+#include "conformance/algorithm_test.h"
+#include "support/files.h"
+#include "support/threads.h"
+
+namespace acxxel::test {
+namespace {
+
+using AlgorithmUse = AlgorithmTest;
+ACXXEL_ON_EACH_PLATFORM(AlgorithmUse);
+
+TEST_P(AlgorithmUse, ABadOperatorIsQuoted) {
+  auto X = upload(Ints{1, 2, 3});
+  EXPECT_ERROR(reduce(S, X, 0, "a +* nonsense"), BuildFailed, "reduce",
+               "\"a +* nonsense\"", "int32_t", "operator");
+  EXPECT_ERROR(inclusiveScan(S, X, X, ""), BuildFailed, "inclusiveScan",
+               "\"\"");
+  EXPECT_ERROR(transform(S, X, X, "a + c", 1.0F), BuildFailed, "\"a + c\"",
+               "int32_t a, float b");
+  EXPECT_ERROR(reduce(S, X.asSpan().first(0), 0, "a b"), BuildFailed, "a b");
+  EXPECT_EQ(download(X), (Ints{1, 2, 3}));
+}
+
+TEST_P(AlgorithmUse, AnOperatorComesFromAFileAsPeopleSaveIt) {
+  const Folder Files;
+  Files.write("more/bonus.h", "#define BONUS 100\n");
+  const auto Save = [&](const std::string &Body) {
+    return KernelSource::fromFile(
+        Files.write("my \"ops\".cl",
+                    "\xEF\xBB\xBF#include \"more/bonus.h\"\r\n"
+                    "#define Tile a name that the skeletons use\r\n"
+                    "ACXXEL_FUNCTION int join(int X, int Y) { return " +
+                        Body + "; }\r\n"),
+        ProgramOptions().define("TWICE", 2));
+  };
+  const auto X = upload(Ints{1, 2, 3});
+  const KernelSource First = Save("X + Y + BONUS");
+  EXPECT_EQ(take(transformReduce(S, X, 0, {"join(a, b) // Adds.", First},
+                                 {"join(a, TWICE)\n  - BONUS", First})),
+            312);
+  EXPECT_EQ(take(transformReduce(S, X, 0,
+                                 {"join(a, b) // Adds.", Save("X + Y")}, "a")),
+            6);
+  EXPECT_ERROR(reduce(S, X, 0, {"join(a, b)", Save("X + Z")}), BuildFailed, "Z",
+               "join(a, b)");
+  EXPECT_ERROR(reduce(S, X, 0, {"a", KernelSource::fromFile("absent.cl")}),
+               NotFound, "absent.cl");
+  EXPECT_INVALID(reduce(S, X, 0, {"a", KernelSource::fromFile(Files.Path)}),
+                 Files.Path);
+}
+
+TEST_P(AlgorithmUse, EachSpecializationIsCompiledOnce) {
+  const Folder Cache;
+  const ScopedVariable Private("ACXXEL_CACHE_DIR", Cache.Path.c_str());
+  auto X = upload(Ints{1, 2, 3});
+  EXPECT_OK(transform(S, X, X, "a * b + 0", 2));
+  for (const auto &Entry : Cache.list())
+    std::filesystem::remove(Entry);
+  Stream Other = newStream();
+  EXPECT_OK(transform(Other, X, X, "a * b + 0", -5));
+  EXPECT_EQ(download(X), (Ints{-10, -20, -30}));
+  EXPECT_TRUE(Cache.list().empty());
+}
+
+TEST_P(AlgorithmUse, BadMemoryIsRefusedAndLeftAlone) {
+  auto X = upload(sequence(10));
+  const auto All = X.asSpan();
+  EXPECT_INVALID(transform(S, X, All.first(9), "a"), "output", 9, 10);
+  EXPECT_INVALID(transform(S, X, X, "a + c", 1, All.first(4)), "input c", 4);
+  EXPECT_INVALID(reduceInto(S, X, All.first(2), 0), "reduceInto", 2, 1);
+  EXPECT_INVALID(exclusiveScan(S, All.first(9), All.last(9), 0), "overlaps");
+  const DeviceMemorySpan<int> Freed = allocate(10).asSpan();
+  EXPECT_INVALID(inclusiveScan(S, Freed, X), "freed");
+  EXPECT_INVALID(reduce(S, Freed, 0), "freed");
+  const DeviceMemorySpan<int> Long = allocate(1 << 20).asSpan();
+  EXPECT_INVALID(reduceInto(S, Long, All.first(1), 5), "freed");
+  EXPECT_EQ(download(X), sequence(10));
+
+  Stream Empty;
+  EXPECT_TRUE(reduce(Empty, X, 0).isError());
+  EXPECT_TRUE(inclusiveScan(Empty, X, X).sync().isError());
+  const ScopedVariable Shape("ACXXEL_ALGORITHM_SHAPE", "round");
+  EXPECT_INVALID(reduce(S, X, 0), "ACXXEL_ALGORITHM_SHAPE", "round");
+}
+
+TEST_P(AlgorithmUse, RecordedWorkReplaysOnNewData) {
+  constexpr int Count = 300007;
+  auto X = allocate(Count);
+  auto Results = allocate(2);
+  const Graph Work = take(S.record([&](Stream &Recorded) {
+    reduceInto(Recorded, X, Results.asSpan().first(1), 7);
+    inclusiveScan(Recorded, X, X);
+    transformReduceInto(Recorded, X, Results.asSpan().last(1), 0, "a + b",
+                        "a <= b", 600);
+  }));
+  for (const int Value : {1, 2, 3}) {
+    S.asyncFillD(X, Value).replay(Work);
+    EXPECT_EQ(download(Results), (Ints{7 + Value * Count, 600 / Value}));
+  }
+  EXPECT_ERROR(S.record([&](Stream &Recorded) {
+    static_cast<void>(reduce(Recorded, X, 0));
+  }),
+               InvalidState, "");
+}
+
+TEST_P(AlgorithmUse, ThreadsShareSpecializationsAndAStream) {
+  constexpr int Count = 300007;
+  onThreads(4, [&](int Index) {
+    Stream Own = newStream();
+    Stream &Chosen = Index % 2 == 0 ? S : Own;
+    auto X = allocate(Count);
+    for (int Round = 0; Round < 5; ++Round) {
+      inclusiveScan(Chosen.asyncFillD(X, Index), X, X);
+      EXPECT_EQ(take(reduce(Chosen, X, 0, "max(a, b)")), Index * Count);
+    }
+  });
+}
+
+} // namespace
+} // namespace acxxel::test
