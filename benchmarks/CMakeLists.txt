@@ -12,7 +12,8 @@ add_executable(acxxel-bench-child startup_child.cpp)
 target_link_libraries(acxxel-bench-child PRIVATE acxxel-bench-drivers)
 
 add_executable(acxxel-bench main.cpp harness.cpp table.cpp rig.cpp calls.cpp
-  copies.cpp replay.cpp matmul.cpp startup.cpp operations.cpp whole/rows.cpp)
+  copies.cpp replay.cpp matmul.cpp startup.cpp operations.cpp whole/rows.cpp
+  algorithms.cpp)
 target_link_libraries(acxxel-bench PRIVATE
   acxxel-bench-drivers benchmark::benchmark)
 add_dependencies(acxxel-bench acxxel-bench-child)
@@ -26,7 +27,8 @@ if(ACXXEL_ENABLE_CUDA)
     ${CUDAToolkit_INCLUDE_DIRS})
 endif()
 if(ACXXEL_BUILD_CUDA_PROGRAMS)
-  target_sources(acxxel-bench PRIVATE cuda_allocation.cu cuda_replay.cu)
+  target_sources(acxxel-bench PRIVATE cuda_allocation.cu cuda_replay.cu
+    algorithms_cub.cu)
   target_compile_definitions(acxxel-bench PRIVATE ACXXEL_BENCH_NVCC)
   # Where CUDA 13 keeps CUB. nvcc looks there by itself, clang-tidy does not.
   set_source_files_properties(cuda_allocation.cu PROPERTIES
@@ -43,6 +45,8 @@ if(ACXXEL_ENABLE_OPENCL)
   find_package(Boost CONFIG QUIET COMPONENTS filesystem)
   if(Boost_FOUND)
     target_sources(acxxel-bench-child PRIVATE startup_boost.cpp)
+    target_sources(acxxel-bench PRIVATE algorithms_boost.cpp)
+    target_link_libraries(acxxel-bench PRIVATE Boost::headers)
     target_link_libraries(acxxel-bench-child PRIVATE Boost::filesystem)
     target_compile_definitions(acxxel-bench-drivers INTERFACE ACXXEL_BENCH_BOOST)
   else()

@@ -22,6 +22,7 @@ void addRows(Rig &On) {
   addMatmul(On);
   addStartup(On);
   addOperations(On);
+  addAlgorithms(On);
   addWholePrograms(On);
 }
 

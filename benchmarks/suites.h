@@ -8,6 +8,7 @@
 
 namespace bench {
 
+void addAlgorithms(Rig &On);
 void addCalls(Rig &On);
 void addCopies(Rig &On);
 void addReplay(Rig &On);
