@@ -4,6 +4,8 @@
 #include "core/program_format.h"
 #include "core/program_io.h"
 
+#include <acxxel/backend.h>
+
 #include <dirent.h>
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -11,10 +13,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <charconv>
 #include <cstdlib>
 #include <ctime>
-#include <tuple>
+#include <system_error>
 
 namespace acxxel::core {
 namespace {
@@ -66,6 +69,46 @@ bool isOurs(const struct stat &Facts) {
          (Facts.st_mode & (S_IWGRP | S_IWOTH)) == 0;
 }
 
+struct Entry {
+  std::string Path;
+  std::size_t Bytes;
+  std::pair<std::time_t, long> Used;
+};
+
+Status refusal(const char *Action, const std::string &Path) {
+  const std::string Cause = std::generic_category().message(errno);
+  return failure(StatusCode::InvalidState, "cannot ", Action, " '", Path,
+                 "': ", Cause);
+}
+
+/// Removes abandoned drafts on the way. The directory may hold other files.
+Expected<std::vector<Entry>> listEntries(const std::string &Directory) {
+  std::vector<Entry> Entries;
+  const std::unique_ptr<DIR, int (*)(DIR *)> Listing(opendir(Directory.c_str()),
+                                                     closedir);
+  if (!Listing && errno != ENOENT)
+    return refusal("list", Directory);
+  if (!Listing)
+    return Entries;
+  const int Folder = dirfd(Listing.get());
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): the stream is this thread's own.
+  while (const dirent *Each = readdir(Listing.get())) {
+    const char *Name = Each->d_name;
+    const bool IsDraft = fnmatch("[0-9]*.acxxel-entry.??????", Name, 0) == 0;
+    struct stat Facts{};
+    if ((!IsDraft && fnmatch("[0-9]*.acxxel-entry", Name, 0) != 0) ||
+        fstatat(Folder, Name, &Facts, AT_SYMLINK_NOFOLLOW) != 0)
+      continue;
+    if (IsDraft && Facts.st_mtime < std::time(nullptr) - DraftSeconds)
+      unlinkat(Folder, Name, 0);
+    else
+      Entries.push_back({concat(Directory, "/", Name),
+                         static_cast<std::size_t>(Facts.st_size),
+                         {Facts.st_mtime, Facts.st_mtim.tv_nsec}});
+  }
+  return Entries;
+}
+
 } // namespace
 
 DiskCache::DiskCache()
@@ -78,16 +121,16 @@ std::string DiskCache::pathOf(std::string_view Key) const {
 std::optional<std::string> DiskCache::find(std::string_view Key) const {
   if (!isEnabled())
     return std::nullopt;
-  const InputFile Entry(pathOf(Key));
-  if (!isOurs(Entry.Facts))
+  const InputFile File(pathOf(Key));
+  if (!isOurs(File.Facts))
     return std::nullopt;
-  const Expected<std::string> Bytes = Entry.read(MaxBytes);
+  const Expected<std::string> Bytes = File.read(MaxBytes);
   if (Bytes.isError())
     return std::nullopt;
   const Expected<Unsealed> Parts = unseal(Bytes.getValue());
   if (Parts.isError() || Parts.getValue().Label != Key)
     return std::nullopt;
-  Entry.touch();
+  File.touch();
   return std::string(Parts.getValue().Payload);
 }
 
@@ -102,38 +145,39 @@ void DiskCache::store(std::string_view Key, std::string_view Value) const {
   replaceFile(pathOf(Key), Bytes);
 }
 
-// Removes the entries used longest ago. The directory may hold other files.
-void DiskCache::makeRoom(std::size_t Bytes) const {
-  const std::unique_ptr<DIR, int (*)(DIR *)> Listing(opendir(Directory.c_str()),
-                                                     closedir);
-  if (!Listing)
-    return;
-  const int Folder = dirfd(Listing.get());
-  std::vector<std::tuple<std::time_t, long, std::size_t, std::string>> Entries;
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): the stream is this thread's own.
-  while (const dirent *Each = readdir(Listing.get())) {
-    const char *Name = Each->d_name;
-    const bool IsDraft = fnmatch("[0-9]*.acxxel-entry.??????", Name, 0) == 0;
-    struct stat Facts{};
-    if ((!IsDraft && fnmatch("[0-9]*.acxxel-entry", Name, 0) != 0) ||
-        fstatat(Folder, Name, &Facts, AT_SYMLINK_NOFOLLOW) != 0)
-      continue;
-    if (IsDraft && Facts.st_mtime < std::time(nullptr) - DraftSeconds) {
-      unlinkat(Folder, Name, 0);
-      continue;
-    }
-    const auto Size = static_cast<std::size_t>(Facts.st_size);
-    Entries.emplace_back(Facts.st_mtime, Facts.st_mtim.tv_nsec, Size, Name);
-    Bytes += Size;
-  }
+Expected<CacheInfo> DiskCache::describe() const {
+  ACXXEL_TRY_VALUE(Entries, listEntries(Directory));
+  CacheInfo Info = {Directory, Entries.size(), 0, MaxBytes};
+  for (const Entry &Each : Entries)
+    Info.Bytes += Each.Bytes;
+  return Info;
+}
 
-  std::sort(Entries.begin(), Entries.end());
+Status DiskCache::clear() const {
+  ACXXEL_TRY_VALUE(Entries, listEntries(Directory));
+  for (const Entry &Each : Entries)
+    if (unlink(Each.Path.c_str()) != 0 && errno != ENOENT)
+      return refusal("remove", Each.Path);
+  return {};
+}
+
+// Removes the entries used longest ago.
+void DiskCache::makeRoom(std::size_t Bytes) const {
+  Expected<std::vector<Entry>> Listed = listEntries(Directory);
+  if (Listed.isError())
+    return;
+  std::vector<Entry> &Entries = Listed.getValue();
+  for (const Entry &Each : Entries)
+    Bytes += Each.Bytes;
+
+  std::sort(Entries.begin(), Entries.end(),
+            [](const Entry &A, const Entry &B) { return A.Used < B.Used; });
   std::size_t Count = Entries.size();
-  for (const auto &[Seconds, Nanoseconds, Size, Name] : Entries) {
+  for (const Entry &Each : Entries) {
     if (Bytes <= MaxBytes && Count < MaxEntries)
       break;
-    unlinkat(Folder, Name.c_str(), 0);
-    Bytes -= Size;
+    unlink(Each.Path.c_str());
+    Bytes -= Each.Bytes;
     --Count;
   }
 }

@@ -7,6 +7,8 @@
 #ifndef ACXXEL_CORE_PROGRAM_CACHE_H
 #define ACXXEL_CORE_PROGRAM_CACHE_H
 
+#include <acxxel/cache.h>
+
 #include <optional>
 #include <string>
 #include <string_view>
@@ -25,6 +27,9 @@ public:
 
   /// Does nothing if the disk refuses.
   void store(std::string_view Key, std::string_view Value) const;
+
+  Expected<CacheInfo> describe() const;
+  Status clear() const;
 
 private:
   std::string pathOf(std::string_view Key) const;
