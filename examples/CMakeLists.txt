@@ -39,6 +39,9 @@ endif()
 if(ACXXEL_BUILD_CUDA_PROGRAMS)
   add_executable(acxxel-example-cuda-cub cuda_cub.cu)
   acxxel_register_example(acxxel-example-cuda-cub)
+  # Where CUDA 13 keeps CUB. nvcc looks there by itself, clang-tidy does not.
+  target_compile_options(acxxel-example-cuda-cub PRIVATE
+    "-isystem=${ACXXEL_CUDA_TOOLKIT_ROOT}/include/cccl")
 endif()
 if(ACXXEL_ENABLE_CUDA)
   if(TARGET CUDA::cublas)
@@ -74,7 +77,7 @@ if(MPI_FOUND)
   acxxel_embed_program(acxxel-example-mpi-halo HaloSource mpi_halo.cl)
   target_link_libraries(acxxel-example-mpi-halo PRIVATE MPI::MPI_CXX)
   acxxel_register_example(acxxel-example-mpi-halo
-    "${PROJECT_SOURCE_DIR}/scripts/mpirun-local")
+    "${PROJECT_SOURCE_DIR}/tests/mpi/shared-cache")
   set_property(TEST acxxel-example-mpi-halo APPEND PROPERTY
     ENVIRONMENT "POCL_DEVICES=pthread pthread")
 endif()

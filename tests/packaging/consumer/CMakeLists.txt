@@ -15,7 +15,8 @@ endif()
 get_directory_property(Options COMPILE_OPTIONS)
 get_target_property(Exported acxxel::acxxel INTERFACE_COMPILE_OPTIONS)
 if(Options OR Exported OR CMAKE_BUILD_TYPE OR CMAKE_CXX_STANDARD
-   OR TARGET acxxel-test-support OR TARGET acxxel-example-demo)
+   OR TARGET acxxel-test-support OR TARGET acxxel-example-demo
+   OR TARGET acxxel-info)
   message(FATAL_ERROR "Acxxel changed the settings or targets of its consumer")
 endif()
 
