@@ -46,7 +46,7 @@ static std::vector<int> solve(acxxel::Platform &Platform, int Device,
   auto New = take(Platform.mallocD<int>(Cells + 2 * Width, Device));
   auto Sent = take(Platform.newAsyncHostMem<int>(2 * std::ptrdiff_t{Width}));
   auto Got = take(Platform.newAsyncHostMem<int>(Sent.size()));
-  const auto Compute = [&](acxxel::Stream &Stream, int First, int Count) {
+  const auto Compute = [&](acxxel::Stream &Stream, int First, long Count) {
     Stream.launch(Diffuse, acxxel::KernelLaunchDimensions::cover(Count * Width),
                   Old, New, Width, First, Count);
   };

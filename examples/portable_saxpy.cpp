@@ -14,13 +14,16 @@ int main() {
   std::vector<float> HostY(Count);
   std::iota(HostX.begin(), HostX.end(), 0.0F);
 
+  /// [setup]
   acxxel::Platform &Platform = use(acxxel::getDefaultPlatform());
   acxxel::Stream Stream = take(Platform.createStream());
   const auto Program = take(Platform.createProgramFromSource(SaxpySource));
   const auto Saxpy = take(Program.createKernel("saxpy"));
   auto X = take(Platform.mallocD<float>(Count));
   auto Y = take(Platform.mallocD<float>(Count));
+  /// [setup]
 
+  /// [chain]
   // The stream keeps its first error, so one check covers the chain. The launch
   // compares its arguments with the kernel's signature: try 2.0 for 2.0F.
   check(Stream.syncCopyHToD(HostX, X)
@@ -29,6 +32,7 @@ int main() {
                     X, Y, Count)
             .syncCopyDToH(Y, HostY)
             .takeStatus());
+  /// [chain]
 
   return verdict(
       std::equal(HostX.begin(), HostX.end(), HostY.begin(),
