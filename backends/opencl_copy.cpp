@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 namespace acxxel::opencl {
 
@@ -63,7 +64,50 @@ RegionCopy partOf(RegionCopy Copy, std::size_t First,
   return Copy;
 }
 
+/// NVIDIA's driver counts patterns from the buffer's start in 31 bits: past
+/// that it faults, or silently fills too little.
+Status fillInPieces(cl_command_queue Queue, Location To, std::size_t Bytes,
+                    const void *Pattern, std::size_t PatternBytes) {
+  constexpr std::size_t Window = std::size_t{1} << 30;
+  while (Bytes > 0) {
+    const std::size_t Inside = To.Offset % Window;
+    const std::size_t Piece = std::min(Bytes, Window - Inside);
+    drivers::Owned<cl_mem> View;
+    if (To.Offset >= Window) {
+      ACXXEL_TRY_VALUE(Made, createSubBuffer({To.Buffer, To.Offset - Inside},
+                                             Inside + Piece));
+      View = std::move(Made);
+    }
+    ACXXEL_TRY(checkCL(
+        CL.EnqueueFillBuffer(Queue, View ? View.get() : bufferOf(To), Pattern,
+                             PatternBytes, Inside, Piece, 0, nullptr, nullptr),
+        "clEnqueueFillBuffer"));
+    To.Offset += Piece;
+    Bytes -= Piece;
+  }
+  return {};
+}
+
 } // namespace
+
+Expected<drivers::Owned<cl_mem>> createSubBuffer(Location Start,
+                                                 std::size_t Bytes) {
+  using drivers::query;
+  cl_mem Whole = bufferOf(Start);
+  cl_buffer_region Part = {Start.Offset, Bytes};
+  // Sub-buffers do not nest, and the application may have lent one.
+  const auto Get = CL.GetMemObjectInfo;
+  if (auto *Parent =
+          query<cl_mem>(Get, Whole, cl_uint{CL_MEM_ASSOCIATED_MEMOBJECT})) {
+    Part.origin += query<std::size_t>(Get, Whole, cl_uint{CL_MEM_OFFSET});
+    Whole = Parent;
+  }
+  cl_int Result = CL_SUCCESS;
+  drivers::Owned<cl_mem> Made(CL.CreateSubBuffer(
+      Whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &Part, &Result));
+  ACXXEL_TRY(checkCL(Result, "clCreateSubBuffer"));
+  return Made;
+}
 
 Status enqueueWrite(cl_command_queue Queue, Location To, const void *From,
                     std::size_t Bytes) {
@@ -109,15 +153,21 @@ Status enqueueRegion(cl_command_queue Queue, const RegionCopy &Copy) {
 
 Status enqueueFill(cl_command_queue Queue, Location To, std::size_t Bytes,
                    const void *Pattern, std::size_t PatternBytes) {
-  // NVIDIA's driver silently cuts the size to 32 bits.
-  constexpr std::size_t Most = std::size_t{1} << 30;
-  for (std::size_t Done = 0; Done < Bytes; Done += Most)
-    ACXXEL_TRY(checkCL(CL.EnqueueFillBuffer(Queue, bufferOf(To), Pattern,
-                                            PatternBytes, To.Offset + Done,
-                                            std::min(Most, Bytes - Done), 0,
-                                            nullptr, nullptr),
-                       "clEnqueueFillBuffer"));
-  return {};
+  constexpr std::size_t WorthWidening = std::size_t{1} << 20;
+  if (Bytes < WorthWidening || PatternBytes == WidestPattern)
+    return fillInPieces(Queue, To, Bytes, Pattern, PatternBytes);
+
+  // A driver stores one pattern at a time: bytes are seven times slower.
+  char Wide[WidestPattern];
+  for (std::size_t At = 0; At < WidestPattern; At += PatternBytes)
+    std::memcpy(Wide + At, Pattern, PatternBytes);
+  const std::size_t Head = -To.Offset % WidestPattern;
+  const std::size_t Body = (Bytes - Head) / WidestPattern * WidestPattern;
+  ACXXEL_TRY(fillInPieces(Queue, To, Head, Pattern, PatternBytes));
+  ACXXEL_TRY(fillInPieces(Queue, {To.Buffer, To.Offset + Head}, Body, Wide,
+                          WidestPattern));
+  return fillInPieces(Queue, {To.Buffer, To.Offset + Head + Body},
+                      Bytes - Head - Body, Pattern, PatternBytes);
 }
 
 } // namespace acxxel::opencl

@@ -9,6 +9,12 @@
 
 namespace acxxel::opencl {
 
+/// Drivers take more, but NVIDIA's is then ten times slower.
+constexpr std::size_t WidestPattern = 16;
+
+Expected<drivers::Owned<cl_mem>> createSubBuffer(backend::Location Start,
+                                                 std::size_t Bytes);
+
 Status enqueueWrite(cl_command_queue Queue, backend::Location To,
                     const void *From, std::size_t Bytes);
 Status enqueueRead(cl_command_queue Queue, void *To, backend::Location From,

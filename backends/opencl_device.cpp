@@ -1,6 +1,7 @@
 #include "backends/opencl_device.h"
 
 #include "backends/opencl_compiler.h"
+#include "backends/opencl_copy.h"
 #include "backends/opencl_function.h"
 #include "backends/opencl_marker.h"
 #include "backends/opencl_queue.h"
@@ -92,7 +93,7 @@ public:
     Native = Site.Device;
     NativeContext = Site.Context;
     Can.ViewAlignment = Info.Alignment;
-    Can.MaxFillPattern = 128;
+    Can.MaxFillPattern = WidestPattern;
     Can.RegionCopies = true;
   }
 
@@ -155,20 +156,8 @@ public:
 
   Expected<void *> createView(backend::Location Start,
                               std::size_t Bytes) override {
-    auto *Whole = static_cast<cl_mem>(Start.Buffer);
-    cl_buffer_region Part = {Start.Offset, Bytes};
-    // Sub-buffers do not nest, and the application may have lent one.
-    const auto Get = CL.GetMemObjectInfo;
-    if (auto *Parent =
-            query<cl_mem>(Get, Whole, cl_uint{CL_MEM_ASSOCIATED_MEMOBJECT})) {
-      Part.origin += query<std::size_t>(Get, Whole, cl_uint{CL_MEM_OFFSET});
-      Whole = Parent;
-    }
-    cl_int Result = CL_SUCCESS;
-    cl_mem View = CL.CreateSubBuffer(Whole, 0, CL_BUFFER_CREATE_TYPE_REGION,
-                                     &Part, &Result);
-    ACXXEL_TRY(checkCL(Result, "clCreateSubBuffer"));
-    return {View};
+    ACXXEL_TRY_VALUE(View, createSubBuffer(Start, Bytes));
+    return {View.release()};
   }
 
   Created<backend::Queue> createQueue(const StreamOptions &Options) override {

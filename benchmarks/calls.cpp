@@ -9,10 +9,13 @@ namespace {
 constexpr int Calls = 200; // Too few to fill a queue.
 
 template <typename OurCall, typename PeerCall>
-void compareEnqueues(Row &Result, Rig &On, OurCall Ours, PeerCall Peer) {
+void compareEnqueues(Row &Result, Rig &On, OurCall Ours, PeerCall Peer,
+                     bool Timed = false) {
+  auto Stream = On.peerStream(Timed);
+  const auto Sync = [&] { check(Stream.sync()); };
   Result.Budget = 0.4;
-  Result.compare(batch(Calls, Ours, On.syncOurs()),
-                 batch(Calls, Peer, On.syncPeer()));
+  Result.compare(
+      batch(Calls, [&] { Ours(Stream); }, Sync), batch(Calls, Peer, Sync));
 }
 
 } // namespace
@@ -26,13 +29,18 @@ void addCalls(Rig &On) {
     const std::size_t Sizes[] = {sizeof(Counter), sizeof(Amount)};
     compareEnqueues(
         Result, On,
-        [&] { On.Stream.asyncKernelLaunch(Tiny.Advance, 1, Arguments, Sizes); },
+        [&](acxxel::Stream &Stream) {
+          Stream.asyncKernelLaunch(Tiny.Advance, 1, Arguments, Sizes);
+        },
         [&] { On.Raw->launch(); });
   });
   On.add("call/checked-launch", "driver", Within100ns, [&On](Row &Result) {
     TinyKernel Tiny(On);
     compareEnqueues(
-        Result, On, [&] { On.Stream.launch(Tiny.Advance, 1, Tiny.Counter, 1); },
+        Result, On,
+        [&](acxxel::Stream &Stream) {
+          Stream.launch(Tiny.Advance, 1, Tiny.Counter, 1);
+        },
         [&] { On.Raw->launch(); });
   });
   for (const bool Up : {true, false})
@@ -41,32 +49,28 @@ void addCalls(Rig &On) {
              constexpr std::ptrdiff_t Bytes = 4;
              auto Host = take(On.Platform.newAsyncHostMem<char>(Bytes));
              auto Device = take(On.Platform.mallocD<char>(Bytes));
-             const auto RawHost = On.Raw->allocatePinned(Bytes);
-             const auto RawDevice = On.Raw->allocate(Bytes);
+             void *RawHost = Host.data();
+             void *RawDevice = Device.handle();
              if (Up)
                compareEnqueues(
-                   Result, On, [&] { On.Stream.asyncCopyHToD(Host, Device); },
-                   [&] {
-                     On.Raw->write(RawDevice.get(), RawHost.get(), Bytes,
-                                   false);
-                   });
+                   Result, On,
+                   [&](acxxel::Stream &Stream) {
+                     Stream.asyncCopyHToD(Host, Device);
+                   },
+                   [&] { On.Raw->write(RawDevice, RawHost, Bytes, false); });
              else
                compareEnqueues(
-                   Result, On, [&] { On.Stream.asyncCopyDToH(Device, Host); },
-                   [&] {
-                     On.Raw->read(RawHost.get(), RawDevice.get(), Bytes, false);
-                   });
+                   Result, On,
+                   [&](acxxel::Stream &Stream) {
+                     Stream.asyncCopyDToH(Device, Host);
+                   },
+                   [&] { On.Raw->read(RawHost, RawDevice, Bytes, false); });
            });
   On.add("call/event-record", "driver", Within100ns, [&On](Row &Result) {
-    acxxel::Stream Timed = take(On.Platform.createStream());
     const acxxel::Event Point = take(On.Platform.createEvent());
-    Result.Budget = 0.4;
-    Result.compare(batch(
-                       Calls, [&] { Timed.enqueueEvent(Point); },
-                       [&] { check(Timed.sync()); }),
-                   batch(
-                       Calls, [&] { On.Raw->recordTimed(); },
-                       [&] { On.Raw->syncTimed(); }));
+    compareEnqueues(
+        Result, On, [&](acxxel::Stream &Stream) { Stream.enqueueEvent(Point); },
+        [&] { On.Raw->recordTimed(); }, /*Timed=*/true);
   });
 }
 

@@ -25,6 +25,9 @@ public:
   /// differ by more than a call's overhead, and two contexts take turns slowly.
   virtual void share(void *Native) = 0;
 
+  /// The stream of most calls, or that of recordTimed().
+  virtual void *nativeStream(bool Timed) = 0;
+
   virtual Resource allocate(std::ptrdiff_t Bytes) = 0;
   virtual Resource allocatePinned(std::ptrdiff_t Bytes) = 0;
   virtual Resource registerHost(void *Data, std::ptrdiff_t Bytes) = 0;
@@ -52,7 +55,6 @@ public:
   virtual void record() = 0;
   /// The same for an event that keeps time, where that is another call.
   virtual void recordTimed() { record(); }
-  virtual void syncTimed() { sync(); }
   virtual bool isDone() = 0;
   virtual void syncEvent() = 0;
   /// Makes the stream wait for the first event.

@@ -57,6 +57,8 @@ public:
 
   void share(void *Native) override { Stream = static_cast<CUstream>(Native); }
 
+  void *nativeStream(bool /*Timed*/) override { return Stream; }
+
   std::string deviceName() override {
     char Name[256] = {};
     CALL(cuDeviceGetName, Name, sizeof(Name) - 1, Device);

@@ -25,6 +25,10 @@ public:
     TimedQueue = cl::CommandQueue(Context, Device, CL_QUEUE_PROFILING_ENABLE);
   }
 
+  void *nativeStream(bool Timed) override {
+    return Timed ? TimedQueue() : Queue();
+  }
+
   std::string deviceName() override { return Device.getInfo<CL_DEVICE_NAME>(); }
 
   Resource allocate(std::ptrdiff_t Bytes) override {
@@ -93,7 +97,6 @@ public:
   void recordTimed() override {
     TimedQueue.enqueueMarkerWithWaitList(nullptr, &First);
   }
-  void syncTimed() override { TimedQueue.finish(); }
   bool isDone() override {
     return First.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() <= CL_COMPLETE;
   }

@@ -5,27 +5,30 @@
 namespace bench {
 
 void compareReplay(Row &Result, Rig &On, TinyKernel &Tiny, const Sample &Peer) {
-  const acxxel::Graph Chain = take(On.Stream.record([&](acxxel::Stream &Into) {
+  acxxel::Stream Stream = On.peerStream();
+  const acxxel::Graph Chain = take(Stream.record([&](acxxel::Stream &Into) {
     for (int I = 0; I < ChainLength; ++I)
       Into.launch(Tiny.Advance, 1, Tiny.Counter, 1);
   }));
   int Replays = 0;
   const auto Replay = [&] {
-    On.Stream.replay(Chain);
+    Stream.replay(Chain);
     ++Replays;
   };
   Result.Budget = 0.3;
-  Result.compare(finishedBatch(Chains, Replay, On.syncOurs()), Peer);
-  require(take(On.Stream.read(Tiny.Counter)) == Replays * ChainLength,
+  Result.compare(finishedBatch(Chains, Replay, [&] { check(Stream.sync()); }),
+                 Peer);
+  require(take(Stream.read(Tiny.Counter)) == Replays * ChainLength,
           "the replays gave a wrong count");
 }
 
 void compareChecked(Row &Result, Rig &On, TinyKernel &Tiny,
                     const Sample &Peer) {
+  acxxel::Stream Stream = On.peerStream();
   Result.Budget = 0.3;
   Result.compare(
-      chainOf([&] { On.Stream.launch(Tiny.Advance, 1, Tiny.Counter, 1); },
-              On.syncOurs()),
+      chainOf([&] { Stream.launch(Tiny.Advance, 1, Tiny.Counter, 1); },
+              [&] { check(Stream.sync()); }),
       Peer);
 }
 

@@ -14,6 +14,11 @@ struct Rig {
   /// Device 0 of "cuda" or "opencl". Throws if there is none.
   explicit Rig(const std::string &Backend);
 
+  /// The peer's own queue: two differ by more than a call's overhead.
+  acxxel::Stream peerStream(bool Timed = false) {
+    return take(Platform.wrapStream(Raw->nativeStream(Timed)));
+  }
+
   bool isCUDA() const { return Name == "cuda"; }
 
   /// Registers the row `Name/Work/PeerName`.

@@ -34,7 +34,8 @@ public:
       : Stream(Target), Where(Target.Where), Kind(Form), Source(From),
         Destination(To) {}
 
-  Status run(detail::CopyCount Count, std::ptrdiff_t ElementSize) {
+  [[gnu::noinline]] Status run(detail::CopyCount Count,
+                               std::ptrdiff_t ElementSize) {
     ACXXEL_TRY(checkSides());
     ACXXEL_TRY_VALUE(Checked,
                      layOut(Source.Range.Bytes, Destination.Range.Bytes, Count,
@@ -204,6 +205,19 @@ private:
   bool Finished = false; ///< Whether the stream has been waited for.
 };
 
+/// Whether an async copy between the host and a device needs nothing but the
+/// driver's call. Copy takes all others, and so all errors.
+bool isPlain(const StreamState &Stream, const MemoryRange &Host,
+             const MemoryRange &Memory, detail::CopyCount Count) noexcept {
+  return !Count.Given && !Count.Strided && Host.Bytes == Memory.Bytes &&
+         Host.Bytes > 0 && isAlive(Host) && isAlive(Memory) &&
+         !Host.Owner->Registered &&
+         Host.Owner->Platform == &Stream.Where.Platform &&
+         Memory.Owner->Where == &Stream.Where &&
+         needsNoOrdering(*Memory.Owner, Stream) && !Stream.recording() &&
+         !trace::isWanted();
+}
+
 } // namespace
 } // namespace core
 
@@ -212,6 +226,14 @@ Stream &Stream::copyBytes(detail::CopyKind Kind, const detail::CopySide &Source,
                           detail::CopyCount Count,
                           std::ptrdiff_t ElementSize) noexcept {
   const auto Run = [&](core::StreamState &Self) {
+    const bool Up = Kind == detail::CopyKind::AsyncHToD;
+    const detail::MemoryRange &Host = (Up ? Source : Destination).Range;
+    const detail::MemoryRange &Memory = (Up ? Destination : Source).Range;
+    if ((Up || Kind == detail::CopyKind::AsyncDToH) &&
+        core::isPlain(Self, Host, Memory, Count))
+      return core::issue(Self.queue(), {Up, detail::hostAddress(Host),
+                                        core::locationOf(Memory),
+                                        static_cast<std::size_t>(Host.Bytes)});
     return core::Copy(Self, Kind, Source, Destination).run(Count, ElementSize);
   };
   if (!core::isSync(Kind))

@@ -75,22 +75,23 @@ void HostRegistry::remove(const std::vector<char *> &Held) noexcept {
 }
 
 Registration::~Registration() {
-  for (const auto &[Stream, Epoch] : Uses)
-    Stream->waitFor(Epoch);
+  for (const auto &[Key, Last] : Uses)
+    Last.Stream->waitFor(Last.Epoch);
   Registry.remove(Segments);
 }
 
 void Registration::expectUse(StreamState &Stream) {
   const std::lock_guard Lock(Mutex);
-  if (!Uses.try_emplace(Stream.shared_from_this(), 0).second)
+  if (Uses.count(&Stream) != 0)
     return;
-  for (auto Use = Uses.begin(); Use != Uses.end();)
-    Use = Use->first->isGone() ? Uses.erase(Use) : std::next(Use);
+  for (auto Old = Uses.begin(); Old != Uses.end();)
+    Old = Old->second.Stream->isGone() ? Uses.erase(Old) : std::next(Old);
+  Uses.emplace(&Stream, Use{Stream.shared_from_this(), 0});
 }
 
 void Registration::noteUse(StreamState &Stream) noexcept {
   const std::lock_guard Lock(Mutex);
-  Uses.find(Stream.shared_from_this())->second = Stream.epoch();
+  Uses.find(&Stream)->second.Epoch = Stream.epoch();
 }
 
 } // namespace core

@@ -4,6 +4,7 @@
 #define ACXXEL_CORE_REGISTRATION_H
 
 #include "core/block.h"
+#include "spin_lock.h"
 
 #include <atomic>
 #include <map>
@@ -66,9 +67,13 @@ public:
 
 private:
   HostRegistry &Registry;
-  std::mutex Mutex;
-  /// The epoch of each stream's last copy.
-  std::map<std::shared_ptr<StreamState>, std::uint64_t> Uses;
+  struct Use {
+    std::shared_ptr<StreamState> Stream;
+    std::uint64_t Epoch; ///< Of its last copy.
+  };
+
+  SpinLock Mutex;
+  std::map<const StreamState *, Use> Uses;
 };
 
 /// Whether memory outside every registration is pinned all the same.

@@ -175,6 +175,16 @@ TEST_P(Fill, TakesElementsOfAnySize) {
   fillSlices<256>();
 }
 
+TEST_P(Fill, ALargeSliceKeepsItsEdges) {
+  constexpr std::ptrdiff_t Size = 3000001;
+  auto Memory = allocate<short>(Size);
+  S.asyncMemsetD(Memory, 0).asyncFillD(Memory.asSpan().subspan(3, Size - 5),
+                                       0x1234);
+  std::vector<short> Wanted(Size);
+  std::fill(Wanted.begin() + 3, Wanted.end() - 2, 0x1234);
+  EXPECT_TRUE(download(Memory) == Wanted);
+}
+
 ACXXEL_PLATFORM_SUITE(Read);
 
 TEST_P(Read, GivesTheElementAfterEarlierWork) {
