@@ -148,9 +148,10 @@ Expected<float> Search::time(const TunedKernel &Trial, Backup &Data) const {
     Arguments.Launch(Arguments.Launcher, Trial);
     if (Status Ran = Target.enqueueEvent(End.getValue()).sync(); Ran.isError())
       return Ran;
-    Expected<float> Seconds = End.getValue().getSecondsSince(Start.getValue());
+    const Expected<float> Seconds =
+        End.getValue().getSecondsSince(Start.getValue());
     if (Seconds.isError())
-      return Seconds;
+      return Seconds.getError();
     if (Run > 0) {
       Least = std::min(Least, Seconds.getValue());
       Spent += Seconds.getValue();
@@ -251,7 +252,10 @@ detail::tuneErased(Stream &Target, const KernelSource &Source,
   });
   if (Status First = Target.takeStatus(); First.isError())
     return First;
-  return Result;
+  // Another thread may have taken the error from the stream.
+  if (Result.isError())
+    return Result.getError();
+  return Result.takeValue();
 }
 
 } // namespace acxxel

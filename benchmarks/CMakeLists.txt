@@ -31,7 +31,7 @@ if(ACXXEL_BUILD_CUDA_PROGRAMS)
     algorithms_cub.cu)
   target_compile_definitions(acxxel-bench PRIVATE ACXXEL_BENCH_NVCC)
   # Where CUDA 13 keeps CUB. nvcc looks there by itself, clang-tidy does not.
-  set_source_files_properties(cuda_allocation.cu PROPERTIES
+  set_source_files_properties(cuda_allocation.cu algorithms_cub.cu PROPERTIES
     COMPILE_OPTIONS "-isystem=${ACXXEL_CUDA_TOOLKIT_ROOT}/include/cccl")
   list(APPEND Forms plain.cu tuned.cu)
 endif()

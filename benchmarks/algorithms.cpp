@@ -34,7 +34,7 @@ template <typename T> struct Arrays {
 
 /// The first call is not timed: it pays for the change from the other side's
 /// context, which on a GPU takes longer than the work.
-template <typename Work> Sample inTurn(Work Run) {
+template <typename Work> Sample inTurn(const Work &Run) {
   return [Run, Timed = batch(4, Run)] {
     Run();
     return Timed();

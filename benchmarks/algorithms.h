@@ -17,7 +17,7 @@ template <typename T> struct Sums {
   std::function<T()> LastScanned; ///< That array's last element.
 };
 
-template <typename T> Sums<T> sumsWithCUB(std::ptrdiff_t Count);
+template <typename T> Sums<T> sumsWithCUB(std::ptrdiff_t Elements);
 template <typename T>
 Sums<T> sumsWithBoost(const std::string &DeviceName, std::ptrdiff_t Count);
 
