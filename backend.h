@@ -148,6 +148,13 @@ struct Compiler : Interface {
   virtual std::vector<std::string> getSystemIncludeDirectories() { return {}; }
   /// Whether CompileRequest::Instantiate works.
   virtual bool hasTemplates() const { return false; }
+  /// For devices with views: \p Source, with one more 64-bit parameter at the
+  /// end of \p Kernel's for each of its pointers, by which many bytes that
+  /// pointer is moved. The core checks the result, and manages without.
+  virtual std::string addOffsets(std::string_view Source,
+                                 const Signature & /*Kernel*/) const {
+    return std::string(Source);
+  }
   /// Whether \p Source is text for load(), such as PTX.
   virtual bool isAssembly(std::string_view /*Source*/) const { return false; }
 };

@@ -3,6 +3,7 @@
 #include "backends/binary_lengths.h"
 #include "backends/opencl_function.h"
 #include "backends/opencl_log.h"
+#include "backends/opencl_offsets.h"
 #include "backends/opencl_signature.h"
 
 #include <dirent.h>
@@ -184,6 +185,11 @@ public:
     else
       ACXXEL_TRY(Made->listKernels());
     return std::unique_ptr<backend::Module>(std::move(Made));
+  }
+
+  std::string addOffsets(std::string_view Source,
+                         const Signature &Kernel) const override {
+    return opencl::addOffsets(Source, Kernel);
   }
 
 private:

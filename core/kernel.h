@@ -8,16 +8,27 @@
 #include <acxxel/backend.h>
 
 #include <memory>
+#include <mutex>
 
 namespace acxxel::core {
 
 class Device;
+struct PreparedSource;
 
 /// A function with what it needs to run.
 struct BoundFunction {
   std::shared_ptr<backend::Module> Module; ///< Null for a linked kernel.
   backend::Signature Signature;
   std::unique_ptr<backend::Function> Function;
+  std::shared_ptr<const PreparedSource> Source; ///< Null if it has none.
+
+  /// See core/offset_twin.h.
+  struct {
+    std::mutex Mutex;
+    std::size_t Cost = 0; ///< Of the stand-ins so far.
+    bool Tried = false;
+    std::shared_ptr<BoundFunction> Function;
+  } Twin;
 };
 
 class KernelState final : public Object {

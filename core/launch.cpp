@@ -2,6 +2,7 @@
 
 #include "core/cuda_runtime.h"
 #include "core/geometry.h"
+#include "core/offset_twin.h"
 #include "core/quick_arguments.h"
 #include "core/recording.h"
 #include "core/slices.h"
@@ -51,12 +52,18 @@ struct Launcher {
   template <typename Binder> [[gnu::noinline]] Status launchFully(Binder Bind) {
     BoundArguments Bound;
     ACXXEL_TRY(named(Bind(Bound)));
-    Shape = {{},           {},          Bound.SharedBytes,
-             Bound.Values, Bound.Sizes, Bound.ForeignBuffers};
-    return named(launchWithSlices(Bound));
+    const std::shared_ptr<BoundFunction> Twin =
+        chooseTwin(Stream.Where, *Kernel, Bound);
+    if (!Twin)
+      return named(launchWithSlices(Bound));
+    BoundArguments Extended;
+    bindForTwin(Kernel->Signature, Bound, Extended);
+    return named(Launcher{Stream, Twin, Dimensions}.launchWithSlices(Extended));
   }
 
   Status launchWithSlices(BoundArguments &Bound) {
+    Shape = {{},           {},          Bound.SharedBytes,
+             Bound.Values, Bound.Sizes, Bound.ForeignBuffers};
     ACXXEL_TRY_VALUE(HasThreads, shape());
     if (!HasThreads)
       return {};

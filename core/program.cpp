@@ -18,13 +18,6 @@ std::string withoutSpaces(std::string Name) {
   return Name;
 }
 
-Expected<Bound> bind(const std::shared_ptr<backend::Module> &Module,
-                     const Signature &Kernel) {
-  ACXXEL_TRY_VALUE(Function, Module->createFunction(Kernel));
-  return std::make_shared<BoundFunction>(
-      BoundFunction{Module, Kernel, std::move(Function)});
-}
-
 /// Runs the body of a call on a Program.
 template <typename Body>
 auto withProgram(const char *Operation, const Program &Public, Body Work) {
@@ -39,8 +32,18 @@ auto withProgram(const char *Operation, const Program &Public, Body Work) {
 
 } // namespace
 
+Expected<Bound> bindFunction(const std::shared_ptr<backend::Module> &Module,
+                             const Signature &Kernel) {
+  Bound Made = std::make_shared<BoundFunction>();
+  Made->Module = Module;
+  Made->Signature = Kernel;
+  ACXXEL_TRY_VALUE(Function, Module->createFunction(Kernel));
+  Made->Function = std::move(Function);
+  return Made;
+}
+
 ProgramState::ProgramState(Device &Where, ModuleList Loaded,
-                           std::optional<PreparedSource> Text)
+                           std::shared_ptr<const PreparedSource> Text)
     : Owner(Where), Modules(std::move(Loaded)), Source(std::move(Text)) {}
 
 ProgramState::~ProgramState() {
@@ -65,16 +68,16 @@ Expected<Bound> ProgramState::find(const std::string &Name) const {
   const std::string Wanted = withoutSpaces(Name);
   for (const auto &Module : Modules) {
     if (!Module->ListsKernels)
-      return bind(Module, {Name, Name, false, {}});
+      return bindFunction(Module, {Name, Name, false, {}});
     std::vector<const Signature *> Matches;
     for (const Signature &Kernel : Module->Kernels) {
       if (Kernel.Symbol == Name)
-        return bind(Module, Kernel);
+        return bindFunction(Module, Kernel);
       if (withoutSpaces(Kernel.Name) == Wanted)
         Matches.push_back(&Kernel);
     }
     if (Matches.size() == 1)
-      return bind(Module, *Matches.front());
+      return bindFunction(Module, *Matches.front());
     if (Matches.empty())
       continue;
     std::string Symbols;
@@ -93,14 +96,16 @@ Expected<Kernel> ProgramState::createKernel(const std::string &Name) {
   const std::lock_guard Lock(Mutex);
   ACXXEL_TRY_VALUE(Found, find(Name));
   const bool IsTemplate = Name.find('<') != std::string::npos;
-  if (!Found && !(IsTemplate && Source))
+  const bool HasTemplates =
+      Source && Owner.Driver.getCompiler()->hasTemplates();
+  if (!Found && !(IsTemplate && HasTemplates))
     return failure(StatusCode::NotFound, "the program has no kernel '", Name,
                    "'; ", listKernels(),
                    IsTemplate ? "; only a program built from CUDA C++ source "
                                 "can instantiate templates"
-                   : Source   ? "; a template needs its arguments, as in "
-                                "'name<float>'"
-                              : "");
+                   : HasTemplates ? "; a template needs its arguments, as in "
+                                    "'name<float>'"
+                                  : "");
   if (!Found) {
     auto Instance = buildModule(*Owner.Driver.getCompiler(), *Source, Name);
     if (const Status &Error = Instance.getError(); Error.isError())
@@ -112,6 +117,7 @@ Expected<Kernel> ProgramState::createKernel(const std::string &Name) {
     ACXXEL_TRY_VALUE(Made, find(Name));
     Found = std::move(Made);
   }
+  Found->Source = Source;
   return publish<Kernel>(
       std::make_unique<KernelState>(Owner, std::move(Found)));
 }

@@ -19,6 +19,10 @@ backend::Created<backend::Module> buildModule(backend::Compiler &Compiler,
                                               const PreparedSource &Source,
                                               const std::string &Instance = {});
 
+Expected<std::shared_ptr<BoundFunction>>
+bindFunction(const std::shared_ptr<backend::Module> &Module,
+             const backend::Signature &Kernel);
+
 Expected<SavedModule> saveModule(backend::Module &Loaded);
 
 backend::Created<backend::Module> restoreModule(backend::Compiler &Compiler,
@@ -26,9 +30,9 @@ backend::Created<backend::Module> restoreModule(backend::Compiler &Compiler,
 
 class ProgramState final : public Object {
 public:
-  /// \p Text is for instantiating templates.
+  /// \p Text is for building templates' instances and kernels' twins.
   ProgramState(Device &Where, ModuleList Loaded,
-               std::optional<PreparedSource> Text = std::nullopt);
+               std::shared_ptr<const PreparedSource> Text = nullptr);
   ~ProgramState() override;
 
   Expected<Kernel> createKernel(const std::string &Name);
@@ -45,7 +49,7 @@ private:
 
   std::mutex Mutex; ///< For Modules.
   ModuleList Modules;
-  std::optional<PreparedSource> Source;
+  std::shared_ptr<const PreparedSource> Source;
 };
 
 } // namespace acxxel::core

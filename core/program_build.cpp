@@ -67,8 +67,9 @@ struct Target {
     return backend::unsupported("programs");
   }
 
-  Expected<Program> adopt(Created<Module> Made,
-                          std::optional<PreparedSource> Source = {}) const {
+  Expected<Program>
+  adopt(Created<Module> Made,
+        std::shared_ptr<const PreparedSource> Source = {}) const {
     ACXXEL_TRY(Made.getError());
     return publish<Program>(std::make_unique<ProgramState>(
         Where, ModuleList{Made.takeValue()}, std::move(Source)));
@@ -94,9 +95,8 @@ Expected<Program> buildProgram(PlatformState &Platform, int Index,
   }
   ACXXEL_TRY_VALUE(Source, prepareSource(Files, Main, Options));
   Created<Module> Built = buildModule(On.Maker, Source);
-  if (!On.Maker.hasTemplates())
-    return On.adopt(std::move(Built));
-  return On.adopt(std::move(Built), std::move(Source));
+  return On.adopt(std::move(Built),
+                  std::make_shared<PreparedSource>(std::move(Source)));
 }
 
 Expected<Program> loadProgram(const Target &On, std::string_view Binary) {

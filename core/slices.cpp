@@ -5,6 +5,19 @@
 
 namespace acxxel::core {
 
+const BoundArguments::Memory *
+findConflict(const BoundArguments &Bound,
+             const BoundArguments::Memory &Odd) noexcept {
+  const Slice &Part = Odd.Part;
+  for (const BoundArguments::Memory &Other : Bound.Memories)
+    if (Other.Part.Owner == Part.Owner && Other.Part.Offset != Part.Offset &&
+        (Odd.Writable || Other.Writable) && Other.Part.Bytes > 0 &&
+        Other.Part.Offset < Part.Offset + Part.Bytes &&
+        Part.Offset < Other.Part.Offset + Other.Part.Bytes)
+      return &Other;
+  return nullptr;
+}
+
 Status SliceHandles::prepare(BoundArguments &Bound) {
   for (const BoundArguments::Memory &Argument : Bound.Memories) {
     ACXXEL_TRY(use(*Argument.Part.Owner, Stream));
@@ -51,18 +64,14 @@ Expected<void *> SliceHandles::standInFor(const BoundArguments &Bound,
       Part.Bytes = std::max(Part.Bytes, Other.Part.Bytes);
       Writable = Writable || Other.Writable;
     }
-  for (const BoundArguments::Memory &Other : Bound.Memories)
-    if (Other.Part.Owner == Part.Owner && Other.Part.Offset != Part.Offset &&
-        (Writable || Other.Writable) && Other.Part.Bytes > 0 &&
-        Other.Part.Offset < Part.Offset + Part.Bytes &&
-        Part.Offset < Other.Part.Offset + Other.Part.Bytes)
-      return failure(
-          StatusCode::Unsupported, "argument ", Other.Position + 1,
-          " overlaps a slice that starts at byte ", Part.Offset,
-          ", and one of them is writable; this backend can do that only at "
-          "multiples of ",
-          Stream.Where.Driver.Can.ViewAlignment,
-          " bytes, so pass disjoint slices, or the whole and an index");
+  if (const auto *Other = findConflict(Bound, {0, Part, Writable, false}))
+    return failure(StatusCode::Unsupported, "argument ", Other->Position + 1,
+                   " overlaps a slice that starts at byte ", Part.Offset,
+                   ", and one of them is writable; away from multiples of ",
+                   Stream.Where.Driver.Can.ViewAlignment,
+                   " bytes this backend needs the kernel's source for that, "
+                   "with plain, non-const parameters; "
+                   "or pass disjoint slices");
 
   ACXXEL_TRY_VALUE(Range, allocateOn(Stream, Part.Bytes));
   StandIns.push_back({Part, Writable, detail::OwnedRange(Range)});

@@ -47,19 +47,61 @@ TEST_P(CheckedLaunch, SlicesOfOneAllocationAgreeOnEveryBackend) {
   EXPECT_EQ(download(Memory), (Ints{0, 2, 4, 3, 4, 5, 6, 3, 5, 7}));
 }
 
-TEST_P(CheckedLaunch, AWrittenSliceThatOverlapsAnotherIsRightOrRefused) {
+TEST_P(CheckedLaunch, AWrittenSliceMayOverlapAnother) {
   auto Memory = upload(Ints(4, 1));
   const auto All = Memory.asSpan();
-  const Status Result = S.launch(kernel("sum"), 64, All.subspan(1),
-                                 All.subspan(1), All.subspan(2), 1)
-                            .sync();
+  EXPECT_OK(S.launch(kernel("sum"), 64, All.subspan(1), All.subspan(1),
+                     All.subspan(2), 1));
+  EXPECT_EQ(download(Memory), (Ints{1, 1, 2, 1}));
+}
+
+constexpr const char *Aliasing = R"(
+#include <acxxel/kernel.h>
+// alias(A, B, C, D) {
+ACXXEL_KERNEL void alias(ACXXEL_GLOBAL int *, int, ACXXEL_SHARED_ARRAY(int), ACXXEL_GLOBAL int *);
+ACXXEL_KERNEL void alias(ACXXEL_GLOBAL int *First, /* , ) */ int Value,
+                         ACXXEL_SHARED_ARRAY(int) Dynamic, ACXXEL_GLOBAL int *Second) {
+  ACXXEL_SHARED int Static[1];
+  Static[0] = Dynamic[0] = Value;
+  First[1] = Static[0];
+  Second[1] = Second[0] + Dynamic[0];
+})";
+
+TEST_P(CheckedLaunch, OverlappingSlicesAreTheSameMemory) {
+  const Kernel Alias =
+      take(take(P->createProgramFromSource(Aliasing)).createKernel("alias"));
+  auto Memory = upload(Ints(5));
+  const auto All = Memory.asSpan();
+  const auto Work = [&](Stream &Into) {
+    Into.launch(Alias, 1, All.subspan(1), 7, SharedMemory<int>(1),
+                All.subspan(2));
+  };
+  Work(S);
+  EXPECT_EQ(download(Memory), (Ints{0, 0, 7, 14, 0}));
+  S.asyncMemsetD(Memory, 0).replay(take(S.record(Work)));
+  EXPECT_EQ(download(Memory), (Ints{0, 0, 7, 14, 0}));
+}
+
+TEST_P(CheckedLaunch, WithoutItsSourceSuchAnOverlapIsRightOrRefused) {
+  const std::string Binary =
+      take(take(P->createProgramFromSource(Aliasing)).getBinary());
+  const Kernel Alias =
+      take(take(P->createProgramFromBinary(Binary)).createKernel("alias"));
+  auto Memory = upload(Ints(5));
+  const auto All = Memory.asSpan();
+  S.launch(Alias, 1, All.subspan(1), 7, SharedMemory<int>(1), All.subspan(2));
   if (isOpenCL()) {
-    EXPECT_ERROR(Result, Unsupported, "overlap");
-    EXPECT_EQ(download(Memory), Ints(4, 1));
-  } else {
-    EXPECT_OK(Result);
-    EXPECT_EQ(download(Memory), (Ints{1, 1, 2, 1}));
+    EXPECT_ERROR(S.sync(), Unsupported, "overlap");
   }
+  EXPECT_EQ(download(Memory), isOpenCL() ? Ints(5) : (Ints{0, 0, 7, 14, 0}));
+}
+
+TEST_P(CheckedLaunch, AnOddSliceStaysRightWhenItIsGivenOften) {
+  const Kernel Add = kernel("add");
+  auto Memory = upload(Ints(4));
+  for (int Round = 0; Round < 1500; ++Round)
+    S.launch(Add, 64, Memory.asSpan().subspan(1, 2), 1, 2);
+  EXPECT_EQ(download(Memory), (Ints{0, 1500, 1500, 0}));
 }
 
 TEST_P(CheckedLaunch, AWrongCountIsRefused) {

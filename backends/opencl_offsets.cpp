@@ -1,0 +1,123 @@
+#include "backends/opencl_offsets.h"
+
+#include <algorithm>
+#include <optional>
+
+namespace acxxel::opencl {
+
+namespace {
+
+constexpr std::size_t None = std::string_view::npos;
+
+bool isWordCharacter(char Mark) noexcept {
+  return Mark == '_' || (Mark >= '0' && Mark <= '9') ||
+         (Mark >= 'a' && Mark <= 'z') || (Mark >= 'A' && Mark <= 'Z') ||
+         static_cast<unsigned char>(Mark) > 127;
+}
+
+/// Words and single marks, without spaces, comments and literals.
+std::vector<std::string_view> tokenize(std::string_view Text) {
+  std::vector<std::string_view> Tokens;
+  while (!Text.empty()) {
+    std::size_t Length = 1;
+    const char First = Text.front();
+    if (Text.substr(0, 2) == "//") {
+      Length = Text.find('\n');
+    } else if (Text.substr(0, 2) == "/*") {
+      Length = std::min(Text.find("*/", 2), None - 2) + 2;
+    } else if (First == '"' || First == '\'') {
+      while (Length < Text.size() && Text[Length] != First &&
+             Text[Length] != '\n')
+        Length += Text[Length] == '\\' ? 2 : 1;
+      ++Length;
+    } else if (First > ' ' || isWordCharacter(First)) {
+      while (isWordCharacter(First) && Length < Text.size() &&
+             isWordCharacter(Text[Length]))
+        ++Length;
+      Tokens.push_back(Text.substr(0, Length));
+    }
+    Text.remove_prefix(std::min(Length, Text.size()));
+  }
+  return Tokens;
+}
+
+struct ParameterList {
+  std::vector<std::string_view> Names;
+  std::size_t Close; ///< The token that ends it.
+};
+
+/// Nothing if directives or macros might hide the real parameters.
+std::optional<ParameterList>
+readList(const std::vector<std::string_view> &Tokens, std::size_t Open) {
+  ParameterList List = {{{}}, Open + 1};
+  for (; List.Close < Tokens.size() && Tokens[List.Close] != ")";
+       ++List.Close) {
+    const std::string_view Token = Tokens[List.Close];
+    if (Token == "#")
+      return std::nullopt;
+    if (Token == "(") {
+      // As in ACXXEL_SHARED_ARRAY(float).
+      while (++List.Close < Tokens.size() && Tokens[List.Close] != ")")
+        if (Tokens[List.Close] == "(" || Tokens[List.Close] == ",")
+          return std::nullopt;
+      List.Names.back() = {};
+    } else if (Token == ",") {
+      List.Names.emplace_back();
+    } else if (isWordCharacter(Token.front())) {
+      List.Names.back() = Token;
+    }
+  }
+  if (List.Close + 1 >= Tokens.size())
+    return std::nullopt;
+  return List;
+}
+
+} // namespace
+
+std::string addOffsets(std::string_view Source,
+                       const backend::Signature &Kernel) {
+  const std::vector<std::string_view> Tokens = tokenize(Source);
+  std::string Result;
+  const char *Copied = Source.data();
+  const auto InsertAt = [&](const char *Place, const std::string &Text) {
+    Result.append(std::exchange(Copied, Place), Place).append(Text);
+  };
+
+  for (std::size_t At = 1; At + 1 < Tokens.size(); ++At) {
+    if (Tokens[At] != Kernel.Symbol || Tokens[At + 1] != "(")
+      continue;
+    const std::optional<ParameterList> List = readList(Tokens, At + 1);
+    if (!List || List->Names.size() != Kernel.Parameters.size())
+      continue;
+    const std::string_view After = Tokens[List->Close + 1];
+    if (After != "{" && !(After == ";" && Tokens[At - 1] == "void"))
+      continue;
+
+    std::string Added;
+    std::string Moves;
+    for (std::size_t I = 0; I < List->Names.size(); ++I) {
+      if (Kernel.Parameters[I].Kind != backend::Parameter::Pointer)
+        continue;
+      const std::string Name(List->Names[I]);
+      const std::string Offset = "acxxel_offset_" + std::to_string(I);
+      Added.append(", ulong ").append(Offset);
+      const bool Constant =
+          Kernel.Parameters[I].TypeName.rfind("__constant", 0) == 0;
+      Moves.append(Name)
+          .append(" = (__typeof__(")
+          .append(Name)
+          .append(Constant ? "))((__constant char *)" : "))((__global char *)")
+          .append(Name)
+          .append(" + ")
+          .append(Offset)
+          .append("); ");
+    }
+    InsertAt(Tokens[List->Close].data(), Added);
+    if (After == "{")
+      InsertAt(After.data() + 1, Moves);
+    At = List->Close;
+  }
+  return Result.append(Copied, Source.data() + Source.size());
+}
+
+} // namespace acxxel::opencl

@@ -1,0 +1,107 @@
+#include "core/offset_twin.h"
+
+#include "core/device.h"
+#include "core/program.h"
+#include "core/slices.h"
+
+#include <algorithm>
+
+namespace acxxel::core {
+
+namespace {
+
+using backend::Parameter;
+
+/// Stand-ins of this many bytes take about as long as a compile.
+constexpr std::size_t BytesPerCompile = std::size_t{1} << 30;
+/// What even the smallest stand-in counts as.
+constexpr std::size_t LeastCost = std::size_t{1} << 20;
+
+bool isPointer(const Parameter &Declared) noexcept {
+  return Declared.Kind == Parameter::Pointer;
+}
+
+std::shared_ptr<BoundFunction> buildTwin(backend::Compiler &Compiler,
+                                         const BoundFunction &Kernel) {
+  PreparedSource Edited = *Kernel.Source;
+  Edited.Request.Source =
+      Compiler.addOffsets(Edited.Request.Source, Kernel.Signature);
+  if (Edited.Request.Source == Kernel.Source->Request.Source)
+    return nullptr;
+  backend::Created<backend::Module> Built = buildModule(Compiler, Edited);
+  if (Built.isError())
+    return nullptr;
+
+  const std::shared_ptr<backend::Module> Module = Built.takeValue();
+  const std::vector<Parameter> &Own = Kernel.Signature.Parameters;
+  const std::size_t Count =
+      Own.size() + static_cast<std::size_t>(
+                       std::count_if(Own.begin(), Own.end(), isPointer));
+  for (const backend::Signature &Found : Module->Kernels)
+    if (Found.Symbol == Kernel.Signature.Symbol &&
+        Found.Parameters.size() == Count)
+      if (auto Bound = bindFunction(Module, Found); !Bound.isError())
+        return Bound.takeValue();
+  return nullptr;
+}
+
+} // namespace
+
+std::shared_ptr<BoundFunction> chooseTwin(Device &Where, BoundFunction &Kernel,
+                                          const BoundArguments &Bound) {
+  const std::size_t Alignment = Where.Driver.Can.ViewAlignment;
+  // Headers that the compiler reads by itself may have changed by now.
+  if (Alignment == 0 || !Kernel.Source || Kernel.Source->LeavesHeaders)
+    return nullptr;
+  std::size_t Cost = 0;
+  for (const BoundArguments::Memory &Argument : Bound.Memories) {
+    if (!isPointer(Kernel.Signature.Parameters[static_cast<std::size_t>(
+            Argument.Position)]))
+      return nullptr;
+    if (Argument.Part.Bytes > 0 && Argument.Part.Offset % Alignment != 0)
+      Cost += findConflict(Bound, Argument)
+                  ? BytesPerCompile
+                  : std::max(Argument.Part.Bytes, LeastCost);
+  }
+  if (Cost == 0)
+    return nullptr;
+
+  const std::lock_guard Lock(Kernel.Twin.Mutex);
+  Kernel.Twin.Cost += Cost;
+  if (Kernel.Twin.Cost >= BytesPerCompile && !Kernel.Twin.Tried) {
+    Kernel.Twin.Function = buildTwin(*Where.Driver.getCompiler(), Kernel);
+    Kernel.Twin.Tried = true;
+  }
+  return Kernel.Twin.Function;
+}
+
+void bindForTwin(const backend::Signature &Kernel, const BoundArguments &Bound,
+                 BoundArguments &Extended) {
+  const std::ptrdiff_t Count = Bound.Values.size();
+  Extended.Values = Bound.Values;
+  Extended.Sizes = Bound.Sizes;
+  Extended.Words = Bound.Words;
+  Extended.Words.reserve(2 * Count);
+  Extended.SharedBytes = Bound.SharedBytes;
+  Extended.ForeignBuffers = Bound.ForeignBuffers;
+  const BoundArguments::Memory *Next = Bound.Memories.begin();
+  for (std::ptrdiff_t I = 0; I < Count; ++I) {
+    if (!isPointer(Kernel.Parameters[static_cast<std::size_t>(I)]))
+      continue;
+    std::size_t Offset = 0;
+    if (Next != Bound.Memories.end() && Next->Position == I) {
+      Offset = Next->Part.Offset;
+      Extended.Memories.push_back(
+          {I,
+           {Next->Part.Owner, 0, Offset + Next->Part.Bytes},
+           Next->Writable,
+           false});
+      ++Next;
+    }
+    Extended.Words.push_back(Offset);
+    Extended.Values.push_back(&Extended.Words.back());
+    Extended.Sizes.push_back(sizeof(std::uint64_t));
+  }
+}
+
+} // namespace acxxel::core

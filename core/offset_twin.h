@@ -1,0 +1,23 @@
+// A second build of a kernel, which takes an offset with each pointer.
+
+#ifndef ACXXEL_CORE_OFFSET_TWIN_H
+#define ACXXEL_CORE_OFFSET_TWIN_H
+
+#include "core/arguments.h"
+#include "core/kernel.h"
+
+namespace acxxel::core {
+
+/// The kernel's twin if this launch should use it: because stand-ins cannot
+/// serve its slices, or have by now cost as much as a compile. Null otherwise,
+/// and if no twin can be built.
+std::shared_ptr<BoundFunction> chooseTwin(Device &Where, BoundFunction &Kernel,
+                                          const BoundArguments &Bound);
+
+/// The same arguments for the twin: whole buffers, and then their offsets.
+void bindForTwin(const backend::Signature &Kernel, const BoundArguments &Bound,
+                 BoundArguments &Extended);
+
+} // namespace acxxel::core
+
+#endif
