@@ -1,5 +1,6 @@
 #include "backends/opencl_function.h"
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <mutex>
@@ -46,27 +47,28 @@ Function::~Function() {
 
 void Function::forgetBuffers() noexcept { ++Releases; }
 
+bool Function::Slot::holds(const void *Given,
+                           std::size_t Bytes) const noexcept {
+  // With sizes that the compiler knows, these are single comparisons.
+  return Bytes == Size &&
+         (Shared ||
+          (Bytes == 8 ? std::memcmp(Given, &Value, 8) == 0
+                      : Bytes == 4 && std::memcmp(Given, &Value, 4) == 0));
+}
+
 Status Function::setArgument(cl_uint Index, const void *Value,
                              std::size_t Size) {
   Slot &Held = Slots[Index];
-  if (Held.Shared)
-    Value = nullptr;
-  std::uint64_t Word = 0;
-  const bool Small = Value && Size <= sizeof(Word);
-  if (Small) {
-    std::memcpy(&Word, Value, Size);
-    if (Held.Size == Size && Held.Value == Word)
-      return {};
-  }
   Held.Size = 0;
-  const cl_int Result =
-      CL.SetKernelArg(static_cast<cl_kernel>(Native), Index, Size, Value);
+  const cl_int Result = CL.SetKernelArg(static_cast<cl_kernel>(Native), Index,
+                                        Size, Held.Shared ? nullptr : Value);
   if (Result != CL_SUCCESS)
     return checkCL(
         Result,
         ("clSetKernelArg for argument " + std::to_string(Index + 1)).c_str());
-  Held.Size = Small ? Size : 0;
-  Held.Value = Word;
+  Held.Size = Size;
+  if (!Held.Shared)
+    std::memcpy(&Held.Value, Value, std::min(Size, sizeof(Held.Value)));
   return {};
 }
 
@@ -82,17 +84,19 @@ Status Function::launch(cl_command_queue Queue, const backend::Launch &Shape) {
   }
 
   const std::lock_guard Lock(Mutex);
-  // The application releases its own buffers without telling us.
+  // The application releases its own buffers, and may set arguments, without
+  // telling us.
   if (const std::uint64_t Now = Releases;
-      std::exchange(SeenReleases, Now) != Now || Shape.ForeignBuffers)
+      std::exchange(SeenReleases, Now) != Now || Shape.ForeignBuffers ||
+      Exposed)
     for (Slot &Held : Slots)
-      if (Held.MayBeBuffer)
+      if (Held.MayBeBuffer || Exposed)
         Held.Size = 0;
-  if (Exposed)
-    for (Slot &Held : Slots)
-      Held.Size = 0;
+  void *const *Values = Shape.Values.data();
+  const std::size_t *Sizes = Shape.Sizes.data();
   for (cl_uint Index = 0; Index < Shape.Values.size(); ++Index)
-    ACXXEL_TRY(setArgument(Index, Shape.Values[Index], Shape.Sizes[Index]));
+    if (!Slots[Index].holds(Values[Index], Sizes[Index]))
+      ACXXEL_TRY(setArgument(Index, Values[Index], Sizes[Index]));
   if (Shape.ForeignBuffers)
     SeenReleases = ~std::uint64_t{0};
   return checkCL(CL.EnqueueNDRangeKernel(Queue, static_cast<cl_kernel>(Native),

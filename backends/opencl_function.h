@@ -33,11 +33,14 @@ private:
   struct Slot {
     bool Shared = false;
     bool MayBeBuffer = true;
-    std::size_t Size = 0; ///< 0 if the value is not remembered.
-    std::uint64_t Value = 0;
+    std::size_t Size = 0;    ///< 0 if the value is not remembered.
+    std::uint64_t Value = 0; ///< Its first bytes.
+
+    bool holds(const void *Given, std::size_t Bytes) const noexcept;
   };
 
-  Status setArgument(cl_uint Index, const void *Value, std::size_t Size);
+  [[gnu::noinline]] Status setArgument(cl_uint Index, const void *Value,
+                                       std::size_t Size);
 
   SpinLock Mutex; ///< Arguments are shared state until the enqueue.
   std::vector<Slot> Slots;

@@ -4,6 +4,7 @@
 #define ACXXEL_BACKENDS_OPENCL_MARKER_H
 
 #include "drivers/opencl_driver.h"
+#include "spin_lock.h"
 
 #include <acxxel/backend.h>
 
@@ -51,7 +52,7 @@ private:
   Expected<cl_ulong> nanoseconds();
   void notePassed(cl_event Seen) noexcept;
 
-  std::mutex Mutex;
+  SpinLock Mutex;
   Owned<cl_event> Event;
   SharedQueue Source;
   bool Flushed = true;

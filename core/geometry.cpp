@@ -52,8 +52,10 @@ void chooseBlock(const long long (&Items)[3], const backend::Function &Kernel,
   }
 }
 
-Status cover(const long long (&Items)[3], const backend::Function &Kernel,
-             const DeviceInfo &Limits, backend::Launch &Shape) {
+[[gnu::noinline]] Status cover(const long long (&Items)[3],
+                               const backend::Function &Kernel,
+                               const DeviceInfo &Limits,
+                               backend::Launch &Shape) {
   if (Items[1] == 1 && Items[2] == 1 && Kernel.RequiredBlock[0] == 0 &&
       static_cast<unsigned>(Kernel.Info.MaxBlockSize) >= PreferredBlockSize &&
       Limits.MaxBlock[0] >= PreferredBlockSize) {
@@ -76,7 +78,8 @@ Status cover(const long long (&Items)[3], const backend::Function &Kernel,
   return {};
 }
 
-Status pastLimit(const char *What, int Axis, unsigned Side, unsigned Limit) {
+[[gnu::cold, gnu::noinline]] Status pastLimit(const char *What, int Axis,
+                                              unsigned Side, unsigned Limit) {
   return invalid("the ", What, "'s size along ", AxisNames[Axis], " is ",
                  Side == detail::Extent::Invalid
                      ? concat("negative or at least ", Side)
@@ -84,7 +87,8 @@ Status pastLimit(const char *What, int Axis, unsigned Side, unsigned Limit) {
                  ", past the limit of ", Limit);
 }
 
-std::string describeSides(const unsigned (&Sides)[3]) {
+[[gnu::cold, gnu::noinline]] std::string
+describeSides(const unsigned (&Sides)[3]) {
   return concat(Sides[0], " x ", Sides[1], " x ", Sides[2]);
 }
 
