@@ -48,10 +48,12 @@ template <typename T> void requireSum(T Sum, std::ptrdiff_t Count) {
           "the sum is wrong");
 }
 
-/// A peer's sum of floats may stall at 2^24, which costs it no time.
+/// A peer's sum of floats may stall at 2^24, and on a CPU Boost.Compute rounds
+/// the count to a float. Neither changes the time that it takes.
 template <typename T> void requirePeerSum(T Sum, std::ptrdiff_t Count) {
-  if (std::is_integral_v<T>)
-    requireSum(Sum, Count);
+  const auto Error = static_cast<std::ptrdiff_t>(Sum) - Count;
+  require(!std::is_integral_v<T> || std::abs(Error) <= Count >> 23,
+          "the peer's sum is wrong");
 }
 
 template <typename T>
