@@ -102,6 +102,12 @@ void BlockDeleter::operator()(Block *Dead) const noexcept {
   Dead->Next = std::exchange(All.Spares, Dead);
 }
 
+detail::MemoryRange handOutWhole(BlockPtr Made) {
+  Block &Whole = *Made;
+  Whole.Self.emplace_back(std::move(Made));
+  return Whole.handOut(Whole.Size);
+}
+
 void indexBlock(Block &Added) {
   enter(Added.Handle,
         {{&Added, 0, Added.Size},

@@ -8,6 +8,7 @@
 #include <atomic>
 #include <cstdint>
 #include <cstring>
+#include <list>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -63,6 +64,9 @@ struct Block {
   std::shared_ptr<Registration> Registered;
   std::unique_ptr<backend::SpecialBuffer> Special; ///< Managed, or borrowed.
 
+  /// Owns a block that is no pool's, while it is live. See Note [Endings].
+  std::list<std::shared_ptr<void>> Self;
+
   std::mutex ViewMutex;
   /// By offset, to the end of the buffer: for launches, and disposable.
   std::map<std::size_t, std::shared_ptr<View>> LaunchViews;
@@ -87,6 +91,9 @@ using BlockPtr = std::unique_ptr<Block, BlockDeleter>;
 
 /// A blank record.
 BlockPtr newBlock(PlatformState &Platform, Device *Where);
+
+/// Gives all of a block that is no pool's to its only owner.
+detail::MemoryRange handOutWhole(BlockPtr Made);
 
 /// The bytes of a block that a handle or an address stands for.
 struct Slice {

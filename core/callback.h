@@ -20,7 +20,7 @@ struct Appointment {
 /// A callback that runs once in each replay of a graph.
 class RecordedCallback final : public backend::HostCall {
 public:
-  explicit RecordedCallback(std::shared_ptr<detail::Callback> Call) noexcept
+  explicit RecordedCallback(std::shared_ptr<detail::Callback> Call)
       : Function(std::move(Call)) {
     Repeatable = true;
   }

@@ -7,10 +7,14 @@
 
 namespace acxxel::core {
 
+/// Room that Retired keeps in hand, for when the host is out of memory.
+constexpr std::size_t SpareRetirements = 256;
+
 Device::Device(PlatformState &Owner, int Position,
                std::unique_ptr<backend::Device> Backend)
     : Opened(std::move(Backend)), Driver(*Opened), Platform(Owner),
       Index(Position), Memory(Owner, this, *this, Driver.Info.TotalMemory / 8) {
+  Retired.reserve(2 * SpareRetirements);
 }
 
 std::string Device::describe() const {
@@ -75,16 +79,30 @@ void Device::removeStream(
 }
 
 void Device::retire(std::shared_ptr<void> Dead) noexcept {
-  const bool Queued = bestEffort([&] {
+  bestEffort([&] {
     const std::lock_guard Lock(Mutex);
     Retired.push_back(std::move(Dead));
+    if (Retired.capacity() < Retired.size() + SpareRetirements)
+      Retired.reserve(2 * Retired.capacity());
   });
-  if (!Queued) {
+  if (Dead) {
     // With no memory even for this, a leak is the only safe end.
     alignas(std::shared_ptr<void>) unsigned char Lost[sizeof(Dead)];
     new (Lost) std::shared_ptr<void>(std::move(Dead));
   }
   Tidying.request();
+}
+
+void Device::drain() {
+  // Nothing is released until they have run, and one may be waiting for us.
+  if (Platform.Chores.pendingCallbacks() > 0 || tidy())
+    return;
+  Fence Newest;
+  if (const Upkeep::Turn Turn = Platform.Chores.enter();
+      Turn && !Fenced.empty())
+    Newest = Fenced.back().Proof;
+  Newest.wait();
+  tidy();
 }
 
 bool Device::tidy() {

@@ -36,10 +36,15 @@ public:
 
   /// Drops \p Dead on the janitor's thread, once the library's streams have
   /// done the work in flight.
+  ///
+  /// Note [Endings]. A destructor cannot report that the host is out of memory.
+  /// So what it passes here, or to StreamState::leave, is allocated in advance.
   void retire(std::shared_ptr<void> Dead) noexcept;
 
   /// Drops what has been retired and is no longer in use. Whether that was all.
   bool tidy();
+  /// The same, after waiting for the work in flight.
+  void drain();
 
   /// Needs a turn of the platform's Upkeep.
   Status addWork(Fence &Target) override;

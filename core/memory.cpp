@@ -50,20 +50,18 @@ adopt(Device &Where, backend::Created<backend::SpecialBuffer> Given,
   // Borrowed memory may lie within another block.
   if (Made->Special->Host)
     indexBlock(*Made);
-  return Made.release()->handOut(Bytes);
+  return handOutWhole(std::move(Made));
 }
 
 void retireSpecial(Block &Freed) noexcept {
-  BlockPtr Dead(&Freed);
-  if (!bestEffort([&] { Freed.Where->retire(std::move(Dead)); }))
-    static_cast<void>(Dead.release());
+  StreamState::Leftovers Dead = std::exchange(Freed.Self, {});
+  Freed.Where->retire(std::move(Dead.front()));
 }
 
 void unregister(Block &Registered) noexcept {
+  StreamState::Leftovers Dead = std::exchange(Registered.Self, {});
   if (Thread.Callback)
-    Thread.Callback->destroyAfterCallback(BlockPtr(&Registered));
-  else
-    BlockDeleter()(&Registered);
+    Thread.Callback->leave(Dead);
 }
 
 Expected<void *> expose(const Slice &Part) {
@@ -182,11 +180,12 @@ void detail::freeMemory(core::Block *Owner) noexcept {
     core::unregister(*Owner);
     return;
   }
-  // A `<<<>>>` launch in the recording may have used it unseen. If it cannot
-  // be kept, it is better lost than reused.
-  if (core::Thread.Recorder &&
-      !core::bestEffort([&] { core::Thread.Recorder->keep(*Owner); }))
-    return;
+  // A `<<<>>>` launch in the recording may have used it unseen.
+  if (core::Recording *Open = core::Thread.Recorder)
+    Open->fail(core::attempt([&] {
+      Open->keep(*Owner);
+      return Status();
+    }));
   core::letGo(*Owner);
 }
 

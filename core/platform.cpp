@@ -94,6 +94,11 @@ std::size_t PlatformState::freeBytes(std::size_t /*Held*/) {
   return hostPagesInBytes(_SC_AVPHYS_PAGES);
 }
 
+void PlatformState::drain() {
+  for (Device *Each : openDevices())
+    Each->drain();
+}
+
 void PlatformState::finishWork() {
   Fence All;
   if (const Upkeep::Turn Turn = Chores.enter(); !Turn || addWork(All).isError())

@@ -30,6 +30,9 @@ public:
   /// A device for work that belongs to none, without opening one needlessly.
   Expected<Device *> anyDevice();
 
+  /// Drops what has been retired on any device, for the memory that it holds.
+  void drain();
+
   /// At exit: waits a bounded time for the work in flight.
   void finishWork();
   /// At exit: gives back what is idle, so that leak checkers see only leaks.

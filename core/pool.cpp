@@ -244,6 +244,8 @@ bool Pool::waitForOldest() {
 }
 
 Status Pool::trim(bool Wait) {
+  if (Wait)
+    Platform.drain();
   flushCaches();
   const auto Captured = [] {
     return failure(StatusCode::InvalidState,

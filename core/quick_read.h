@@ -23,7 +23,7 @@ public:
   void clear() noexcept;
 
 private:
-  using Mailbox = std::unique_ptr<backend::Pin>;
+  using Mailbox = std::shared_ptr<backend::Pin>;
 
   Mailbox acquire(Device &Where);
 

@@ -107,7 +107,7 @@ Status Platform::registerBytes(const void *Data, std::ptrdiff_t Bytes,
     Made->Registered = std::make_shared<core::Registration>(State->Registered);
     ACXXEL_TRY(State->Registered.add(*State, static_cast<char *>(Made->Handle),
                                      Made->Size, Made->Registered->Segments));
-    Whole = Made.release()->handOut(static_cast<std::size_t>(Bytes));
+    Whole = core::handOutWhole(std::move(Made));
     return {};
   });
 }

@@ -1,5 +1,6 @@
 #include "core/source_files.h"
 
+#include "core/entry.h"
 #include "core/message.h"
 #include "core/program_io.h"
 
@@ -193,7 +194,7 @@ BuiltinDirectory::BuiltinDirectory() {
 BuiltinDirectory::~BuiltinDirectory() {
   std::error_code Ignored;
   if (!Path.empty())
-    fs::remove_all(Path, Ignored);
+    bestEffort([&] { fs::remove_all(Path, Ignored); });
 }
 
 } // namespace acxxel::core

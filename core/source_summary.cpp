@@ -50,11 +50,17 @@ HeaderSummary walk(SourceFiles &Files,
   return Summary;
 }
 
+/// A stream would swallow a lack of memory, and leave files unchecked.
+void prepare(std::ios &Text) {
+  Text.imbue(std::locale::classic());
+  Text.exceptions(std::ios::badbit);
+}
+
 /// Nothing while a file could still change without its stamp showing it.
 std::optional<std::string> write(const HeaderSummary &Summary,
                                  const SourceFiles &Files) {
   std::ostringstream Text;
-  Text.imbue(std::locale::classic());
+  prepare(Text);
   Text << Summary.Checksum << ' ' << Summary.Complete << ' '
        << Summary.ReachesUserHeaders << ' ' << Summary.ToolkitMacros.size();
   for (const std::string &Name : Summary.ToolkitMacros)
@@ -71,7 +77,7 @@ std::optional<std::string> write(const HeaderSummary &Summary,
 /// Nothing if a file has changed.
 std::optional<HeaderSummary> read(const std::string &Saved) {
   std::istringstream Text(Saved);
-  Text.imbue(std::locale::classic());
+  prepare(Text);
   HeaderSummary Summary;
   std::size_t Count = 0;
   Text >> Summary.Checksum >> Summary.Complete >> Summary.ReachesUserHeaders >>

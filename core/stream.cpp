@@ -222,7 +222,7 @@ void StreamState::reap() noexcept {
   HasLeftovers = !Left.empty();
 }
 
-void StreamState::close() noexcept {
+bool StreamState::close() noexcept {
   collectLaunchError();
   // The application's own work ends here, and a lent queue may soon be gone.
   if (Exposed) {
@@ -237,20 +237,17 @@ void StreamState::close() noexcept {
   Lock.unlock();
   warnOfLostError(Untaken);
   Cache.close();
+  return mayCallDriver() && lastBusyEpoch() < DoneBefore &&
+         Where.Platform.Chores.pendingCallbacks() == 0;
+}
 
-  if (mayCallDriver() && lastBusyEpoch() < DoneBefore &&
-      Where.Platform.Chores.pendingCallbacks() == 0) {
-    destroyQueue();
-    return;
-  }
-  struct Ending {
-    explicit Ending(std::shared_ptr<StreamState> Closing) noexcept
-        : Stream(std::move(Closing)) {}
-    ~Ending() { Stream->destroyQueue(); }
-    std::shared_ptr<StreamState> Stream;
-  };
-  bestEffort(
-      [&] { Where.retire(std::make_shared<Ending>(shared_from_this())); });
+StreamObject::StreamObject(std::shared_ptr<StreamState> Opened)
+    : State(std::move(Opened)),
+      Ending(State.get(), [Kept = State](void *) { Kept->destroyQueue(); }) {}
+
+StreamObject::~StreamObject() {
+  if (!State->close())
+    State->Where.retire(std::move(Ending));
 }
 
 void StreamState::destroyQueue() noexcept {

@@ -108,24 +108,16 @@ public:
   /// The error that callback number \p Position should see.
   Status errorBefore(std::uint64_t Position) noexcept;
 
-  /// From a callback: destroys something where that may call a driver.
-  template <typename Owner> void destroyAfterCallback(Owner Dead) noexcept {
-    if (!bestEffort([&] {
-          Leftovers Entry(1);
-          Entry.front() = std::shared_ptr<void>(std::move(Dead));
-          leave(Entry);
-        }))
-      static_cast<void>(Dead.release());
-  }
-
   using Leftovers = std::list<std::shared_ptr<void>>;
   /// Takes over what a callback leaves to be destroyed.
   void leave(Leftovers &Dead) noexcept;
   /// Destroys what finished callbacks have left. Not during a turn.
   void reap() noexcept;
 
-  /// The application has let go of the stream.
-  void close() noexcept;
+  /// The application has let go of the stream. Whether it is idle, so that
+  /// destroyQueue() need not wait for the janitor.
+  bool close() noexcept;
+  void destroyQueue() noexcept;
   bool isClosed() const noexcept { return Closed; }
   /// Whether its work is done and its queue destroyed.
   bool isGone() const noexcept { return DoneBefore == Forever; }
@@ -152,7 +144,6 @@ private:
 
   void awaitCallbacks(std::uint64_t Count) const;
   Status takeCheckpoint();
-  void destroyQueue() noexcept;
 
   std::unique_ptr<backend::Queue> Queue;
   backend::Queue *Current;
@@ -186,11 +177,14 @@ private:
 /// fences hold only the state, which does not keep the stream open.
 class StreamObject final : public Object {
 public:
-  explicit StreamObject(std::shared_ptr<StreamState> Opened) noexcept
-      : State(std::move(Opened)) {}
-  ~StreamObject() override { State->close(); }
+  explicit StreamObject(std::shared_ptr<StreamState> Opened);
+  ~StreamObject() override;
 
   const std::shared_ptr<StreamState> State;
+
+private:
+  /// Destroys the queue when it is dropped. See Note [Endings].
+  std::shared_ptr<void> Ending;
 };
 
 Stream openStream(Device &Where, std::unique_ptr<backend::Queue> Queue,
