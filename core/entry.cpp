@@ -31,6 +31,8 @@ Status caughtError(StatusCode Code, const char *Prefix) noexcept {
       throw;
     } catch (const std::bad_alloc &) {
       return failure(StatusCode::OutOfMemory, Prefix, "out of host memory");
+    } catch (const Deadlock &Cause) {
+      return failure(StatusCode::InvalidState, Cause.what());
     } catch (const std::exception &Thrown) {
       return failure(Code, Prefix, Thrown.what());
     } catch (...) {

@@ -9,6 +9,7 @@
 
 #include <acxxel/backend.h>
 
+#include <stdexcept>
 #include <type_traits>
 
 namespace acxxel::core {
@@ -33,6 +34,11 @@ Status report(const char *Operation, const Status &Error) noexcept;
 
 /// Notes an error that already names its operation.
 void noteError(const Status &Error) noexcept;
+
+/// Ends a call that would never return, from where no Status can be returned.
+struct Deadlock : std::logic_error {
+  using std::logic_error::logic_error;
+};
 
 /// The exception being handled, as an error of kind \p Code unless it is a
 /// lack of memory.

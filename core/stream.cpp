@@ -4,6 +4,8 @@
 #include "core/platform.h"
 #include "core/recording.h"
 
+#include <map>
+
 namespace acxxel {
 
 namespace core {
@@ -114,6 +116,26 @@ void StreamState::waitFor(std::uint64_t Stamp) noexcept {
 Status StreamState::waitFor(StreamState &Other, std::uint64_t Stamp) {
   ACXXEL_TRY_VALUE(Point, Other.checkpoint(Stamp));
   return Point ? Queue->wait(*Point) : Status();
+}
+
+void StreamState::shareFromRecording() {
+  struct Waits {
+    std::mutex Mutex;
+    std::map<const Recording *, const StreamState *> Awaited;
+  };
+  auto &All = immortal<Waits>();
+  std::unique_lock Lock(All.Mutex);
+  // The last to join a cycle sees all of it.
+  for (auto Next = All.Awaited.find(recording()); Next != All.Awaited.end();
+       Next = All.Awaited.find(Next->second->recording()))
+    if (Next->second->recording() == Thread.Recorder)
+      throw Deadlock("the stream is part of another thread's recording, which "
+                     "is waiting for this one");
+  All.Awaited[Thread.Recorder] = this;
+  Lock.unlock();
+  Access.share();
+  Lock.lock();
+  All.Awaited.erase(Thread.Recorder);
 }
 
 Status StreamState::beginRecording(Recording &Open, backend::Queue *Instead) {

@@ -31,8 +31,10 @@ public:
     explicit Turn(StreamState &Target)
         : Stream(Target),
           Shared(!Thread.Recorder || Thread.Recorder != Stream.recording()) {
-      if (Shared)
+      if (!Thread.Recorder)
         Stream.Access.share();
+      else if (Shared)
+        Stream.shareFromRecording();
     }
     Turn(const Turn &) = delete;
     Turn &operator=(const Turn &) = delete;
@@ -144,6 +146,8 @@ private:
 
   void awaitCallbacks(std::uint64_t Count) const;
   Status takeCheckpoint();
+  /// Throws Deadlock rather than wait for a recording that waits for ours.
+  void shareFromRecording();
 
   std::unique_ptr<backend::Queue> Queue;
   backend::Queue *Current;
