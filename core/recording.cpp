@@ -132,12 +132,18 @@ Status Recording::placeEvent(const detail::Handle &Event, StreamState &Member) {
 
 Status Recording::waitOnEvent(const Object *Event, Stream &Waiting) {
   StreamState &Member = *core::streamOf(Waiting);
+  const bool Joins = Member.recording() != this;
   Status Result = attempt([&]() -> Status {
     ACXXEL_TRY(Where.requireSame(Member.Where, "the stream"));
-    if (Member.recording() != this)
+    if (Joins)
       ACXXEL_TRY(addMember(Waiting));
     return Member.queue().wait(*Events.at(Event).Point);
   });
+  // It is the wait that makes the driver capture a stream's work.
+  if (Result.isError() && Joins && Member.recording() == this) {
+    Member.endRecording();
+    Members.pop_back();
+  }
   fail(Result);
   return Result;
 }
