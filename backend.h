@@ -274,6 +274,7 @@ struct Capabilities {
   /// Whether Device::recordFence works. Without it, a buffer whose handle the
   /// application has seen is never reused.
   bool DeviceFence = false;
+  bool FenceWaits = false;   ///< Whether that call blocks until it is done.
   bool QueueQueries = false; ///< Else the core polls a marker.
   bool RegionCopies = false; ///< Else the core copies row by row.
   bool PeerCopies = false;   ///< Else the core copies through the host.

@@ -87,6 +87,7 @@ public:
     Can.MaxFillPattern = 4;
     Can.QueueQueries = Can.RegionCopies = Can.PeerCopies = true;
     Can.DeviceFence = Can.NativeGraphs = Can.CUDARuntime = true;
+    Can.FenceWaits = CU.CtxRecordEvent == nullptr;
   }
 
   static CUcontext contextOf(backend::Device &Opened) noexcept {

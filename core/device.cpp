@@ -15,6 +15,8 @@ Device::Device(PlatformState &Owner, int Position,
     : Opened(std::move(Backend)), Driver(*Opened), Platform(Owner),
       Index(Position), Memory(Owner, this, *this, Driver.Info.TotalMemory / 8) {
   Retired.reserve(2 * SpareRetirements);
+  if (Driver.Can.FenceWaits)
+    Platform.Chores.FencesWait = true;
 }
 
 std::string Device::describe() const {

@@ -69,6 +69,9 @@ public:
     return Callbacks == 0 || Backlog > MaxBacklog;
   }
 
+  /// Whether taking a device's fence waits for it, as a release may.
+  std::atomic<bool> FencesWait = false;
+
   void beginCapture() {
     const Turn Lock(Mutex);
     ++Captures;

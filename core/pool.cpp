@@ -68,7 +68,7 @@ Block *Pool::recycle(std::size_t Bytes) {
       collect();
       if (First) {
         const std::size_t Before = Fenced.size();
-        static_cast<void>(seal());
+        static_cast<void>(seal(false));
         if (Fenced.size() > Before) {
           const BlockList &Sealed = Fenced.back().Blocks;
           if (Sealed.Count < FullBatchBlocks && Before == 0 &&
@@ -82,9 +82,7 @@ Block *Pool::recycle(std::size_t Bytes) {
       collect();
       if (Block *Found = popIdle(Bytes))
         return Found;
-      // Without pooling, a budget of nothing would serialise the program.
-      const std::size_t Budget = Limit > 0 ? Limit / 4 : std::size_t{1} << 30;
-      if (FencedBytes <= Budget && FencedBlocks <= MaxQuarantinedBlocks)
+      if (FencedBytes <= budget() && FencedBlocks <= MaxQuarantinedBlocks)
         return nullptr;
     }
     waitForOldest();
@@ -122,6 +120,11 @@ void Pool::give(Block &Freed) noexcept {
     Tidying.request();
 }
 
+/// Without pooling, a budget of nothing would serialise the program.
+std::size_t Pool::budget() const noexcept {
+  return Limit > 0 ? Limit / 4 : std::size_t{1} << 30;
+}
+
 std::size_t Pool::excess() const noexcept {
   return Cached + Lent > Limit ? Cached + Lent - Limit : 0;
 }
@@ -143,7 +146,7 @@ bool Pool::tidy() {
   if (!Turn)
     return false;
   // A device that cannot take a fence has failed; asking again will not help.
-  if (seal().isError())
+  if (seal(false).isError())
     return true;
   collect();
   evict();
@@ -156,9 +159,13 @@ bool Pool::tidy() {
   return excess() == 0 && Unwanted == 0 && !Doomed.Head;
 }
 
-Status Pool::seal() {
+Status Pool::seal(bool MayWait) {
   std::unique_lock Guard(Lock);
   if (!Open.Head)
+    return {};
+  // See Note [Upkeep]: a pending callback may be waiting for this thread.
+  if (Platform.Chores.FencesWait && !MayWait && Open.Bytes <= budget() &&
+      !Platform.Chores.mayRelease(Open.Count))
     return {};
   Guard.unlock();
 
@@ -254,7 +261,7 @@ Status Pool::trim(bool Wait) {
   Upkeep::Turn Turn = Platform.Chores.enter();
   if (!Turn)
     return Captured();
-  ACXXEL_TRY(seal());
+  ACXXEL_TRY(seal(Wait));
   if (!Fenced.empty()) {
     // Each fence covers the ones before it.
     const std::shared_ptr<Fence> Newest = Fenced.back().Proof;

@@ -74,6 +74,7 @@ private:
   Block *recycle(std::size_t Bytes);
   Expected<Block *> allocate(std::size_t Bytes, bool Reusable);
   bool waitForOldest();
+  std::size_t budget() const noexcept;
   std::size_t excess() const noexcept;
   void shrink() noexcept;
   bool tidy();
@@ -81,7 +82,7 @@ private:
   bool lend(std::size_t Bytes) noexcept;
 
   // These need a turn of the platform's Upkeep.
-  Status seal();
+  Status seal(bool MayWait);
   void collect();
   void evict();
   void releaseDoomed();
