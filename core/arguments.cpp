@@ -17,6 +17,10 @@ using detail::Argument;
 /// Shared arrays start at multiples of this, the widest load of any device.
 constexpr std::size_t SharedAlignment = 16;
 
+/// CUDA's limit, the largest of any driver. Where a kernel's parameters are not
+/// known, nothing else bounds what a recording would copy.
+constexpr std::size_t MaxArgumentBytes = 32764;
+
 /// Stands in where a kernel's parameters are not known at all.
 const Parameter &anything() { return immortal<Parameter>(); }
 
@@ -95,6 +99,10 @@ public:
                             describe(Declared), " has ", Expected));
     if (!Value)
       return refuse(invalid("its address is null"));
+    if (Size > MaxArgumentBytes - RawBytes)
+      return refuse(invalid("its ", Size, " bytes are past the limit of ",
+                            MaxArgumentBytes, " for all the arguments"));
+    RawBytes += Size;
     if (Size == sizeof(void *) && takesPointer(Declared))
       return bindRawPointer(Value);
     add(Value, Size);
@@ -213,6 +221,7 @@ private:
   const Signature &Kernel;
   Device &Where;
   BoundArguments &Bound;
+  std::size_t RawBytes = 0;
 };
 
 Status wrongCount(const Signature &Kernel, std::ptrdiff_t Given) {

@@ -13,8 +13,13 @@ namespace {
 Status fill(StreamState &Stream, backend::Location Start, std::size_t Bytes,
             const char *Pattern, std::size_t PatternBytes) {
   backend::Queue &Queue = Stream.queue();
-  std::size_t Widest = Stream.Where.Driver.Can.MaxFillPattern;
-  while (PatternBytes % Widest != 0 || Start.Offset % Widest != 0)
+  const backend::Capabilities &Can = Stream.Where.Driver.Can;
+  // Borrowed memory may start at any address.
+  const std::uintptr_t Base =
+      Can.ViewAlignment == 0 ? reinterpret_cast<std::uintptr_t>(Start.Buffer)
+                             : 0;
+  std::size_t Widest = Can.MaxFillPattern;
+  while (PatternBytes % Widest != 0 || (Base + Start.Offset) % Widest != 0)
     Widest /= 2;
   if (std::memcmp(Pattern, Pattern + Widest, PatternBytes - Widest) == 0)
     return Queue.fill(Start, Bytes, Pattern, Widest);

@@ -71,12 +71,16 @@ Expected<Device *> PlatformState::anyDevice() {
   return open(0);
 }
 
+Status checkPinnable(std::size_t Bytes) {
+  static const std::size_t Installed = hostPagesInBytes(_SC_PHYS_PAGES);
+  return Bytes <= Installed
+             ? Status()
+             : failure(StatusCode::OutOfMemory, "the host has ", Installed,
+                       " bytes, and cannot pin ", Bytes);
+}
+
 Status PlatformState::supply(Block &Blank) {
-  // Past this, a driver may pin until the system kills the process.
-  if (const std::size_t Installed = hostPagesInBytes(_SC_PHYS_PAGES);
-      Blank.Size > Installed)
-    return failure(StatusCode::OutOfMemory, "the host has ", Installed,
-                   " bytes");
+  ACXXEL_TRY(checkPinnable(Blank.Size));
   ACXXEL_TRY_VALUE(Through, anyDevice());
   ACXXEL_TRY_VALUE(Memory, Driver->allocatePinned(Through->Driver, Blank.Size));
   Blank.Handle = Memory->Data;

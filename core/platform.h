@@ -58,6 +58,9 @@ private:
   std::vector<std::atomic<Device *>> Devices;
 };
 
+/// Past the host's memory, a driver may pin until the system kills the process.
+Status checkPinnable(std::size_t Bytes);
+
 /// Adds a platform whose devices are in the backend's order, but for \p First.
 Expected<Platform *> addPlatform(std::unique_ptr<backend::Backend> Added,
                                  int First);

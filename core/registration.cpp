@@ -101,6 +101,7 @@ Status Platform::registerBytes(const void *Data, std::ptrdiff_t Bytes,
   return core::guarded("registerHostMem", [&]() -> Status {
     if (Bytes == 0)
       return {};
+    ACXXEL_TRY(core::checkPinnable(static_cast<std::size_t>(Bytes)));
     core::BlockPtr Made = core::newBlock(*State, nullptr);
     Made->Handle = const_cast<void *>(Data);
     Made->Size = static_cast<std::size_t>(Bytes);
