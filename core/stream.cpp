@@ -44,6 +44,9 @@ void StreamState::awaitCallbacks(std::uint64_t Count) const {
 
 Expected<bool> StreamState::isDone() {
   ACXXEL_TRY(requireLive());
+  // The queue itself would count a marker that the janitor has just added.
+  if (lastBusyEpoch() < DoneBefore)
+    return true;
   if (Where.Driver.Can.QueueQueries)
     return Queue->isDone();
   const std::uint64_t Before = Epoch;
