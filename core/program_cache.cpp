@@ -1,6 +1,7 @@
 #include "core/program_cache.h"
 
 #include "core/message.h"
+#include "core/process.h"
 #include "core/program_format.h"
 #include "core/program_io.h"
 
@@ -17,6 +18,7 @@
 #include <charconv>
 #include <cstdlib>
 #include <ctime>
+#include <mutex>
 #include <system_error>
 
 namespace acxxel::core {
@@ -161,8 +163,24 @@ Status DiskCache::clear() const {
   return {};
 }
 
-// Removes the entries used longest ago.
+// Removes the entries used longest ago. Listing them all for each store would
+// be quadratic, so the room that one listing finds serves a few more stores.
 void DiskCache::makeRoom(std::size_t Bytes) const {
+  struct Room {
+    std::mutex Mutex;
+    std::pair<std::string, std::size_t> Cache; ///< Its directory and limit.
+    std::size_t Stores = 0;
+    std::size_t Bytes = 0;
+  };
+  auto &Left = immortal<Room>();
+  const std::lock_guard Lock(Left.Mutex);
+  if (Left.Cache == std::pair(Directory, MaxBytes) && Left.Stores > 0 &&
+      Left.Bytes >= Bytes) {
+    --Left.Stores;
+    Left.Bytes -= Bytes;
+    return;
+  }
+
   Expected<std::vector<Entry>> Listed = listEntries(Directory);
   if (Listed.isError())
     return;
@@ -180,6 +198,10 @@ void DiskCache::makeRoom(std::size_t Bytes) const {
     Bytes -= Each.Bytes;
     --Count;
   }
+  // Only an eighth of it, as other processes may be storing too.
+  Left.Cache = {Directory, MaxBytes};
+  Left.Stores = std::min(Count, MaxEntries - 1 - Count) / 8;
+  Left.Bytes = (MaxBytes - Bytes) / 8;
 }
 
 } // namespace acxxel::core
