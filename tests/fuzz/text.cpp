@@ -1,5 +1,6 @@
 // Signatures from PTX and from mangled names, type names, values from the
-// environment, and names in a trace. An input is `PTX~probe~word`.
+// environment, build logs, and names in a trace. An input is
+// `PTX or source~probe~word or log`.
 
 #include "backends/type_names.h"
 #include "core/platform.h"
@@ -10,6 +11,10 @@
 
 #ifdef ACXXEL_ENABLE_CUDA
 #include "backends/cuda_signature.h"
+#endif
+
+#ifdef ACXXEL_ENABLE_OPENCL
+#include "backends/opencl_log.h"
 #endif
 
 #include <cstdio>
@@ -75,6 +80,11 @@ void fuzz(std::string_view Input) {
   const std::string_view PTX = takePart(Input);
   readSignatures(PTX, std::string(takePart(Input)));
   readEnvironment(std::string(Input));
+#ifdef ACXXEL_ENABLE_OPENCL
+  const std::string Log = opencl::applyLineDirectives(Input, PTX);
+  require(Log == Input || PTX.find("#line") != std::string_view::npos,
+          "only a directive changes a log");
+#endif
   if (const auto Type = backends::findBuiltinType(Input, 4))
     require(Type->Lanes >= 1 && Type->Lanes <= 4, "lanes are in range");
   const std::string Quoted = core::trace::quoteJSON(Input);

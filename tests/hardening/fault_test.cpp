@@ -81,5 +81,17 @@ TEST_P(Faults, InGraphs) { failEverything(workloads::graphs); }
 TEST_P(Faults, InPeerCopies) { failEverything(workloads::peers); }
 TEST_P(Faults, InNativeHandles) { failEverything(workloads::handles); }
 
+TEST_P(Faults, InAlgorithms) {
+  if (GetParam() == "CUDA")
+    GTEST_SKIP() << "the stand-in driver cannot run their kernels";
+  // Their kernels are kept for the life of the process.
+  Workbench On = {*P, {}, {}, {}, {}};
+  ASSERT_OK(workloads::algorithms(On));
+  ASSERT_OK(P->trimMemory());
+  ASSERT_EQ(LiveBytes, 0U);
+  LiveHandles = 0;
+  failEverything(workloads::algorithms);
+}
+
 } // namespace
 } // namespace acxxel::test

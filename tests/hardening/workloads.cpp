@@ -2,6 +2,8 @@
 
 #include "backend.h"
 
+#include <acxxel/algorithms.h>
+
 #include <array>
 
 namespace acxxel::test::workloads {
@@ -189,6 +191,13 @@ Status peers(Workbench &On) {
   S.asyncCopyPeer(X, Far).asyncFillD(X, 0).asyncCopyPeer(Far, X);
   Far = {};
   return holds(S, X, 1);
+}
+
+Status algorithms(Workbench &On) {
+  ACXXEL_START(On);
+  inclusiveScan(transform(S, X, X, "a + b", 1U), X, X, "a + b");
+  ACXXEL_TRY_VALUE(Sum, reduce(S, X, 0U));
+  return require(Sum == Count * (Count + 1));
 }
 
 Status handles(Workbench &On) {

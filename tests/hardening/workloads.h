@@ -29,6 +29,7 @@ Status launches(Workbench &On);
 Status programs(Workbench &On);
 Status graphs(Workbench &On);
 Status peers(Workbench &On);
+Status algorithms(Workbench &On);
 Status handles(Workbench &On);
 } // namespace workloads
 

@@ -1,0 +1,3 @@
+# A tool, since its figures are times.
+add_executable(acxxel-scaling scaling.cpp)
+target_link_libraries(acxxel-scaling PRIVATE acxxel-objects)
