@@ -84,7 +84,7 @@ TEST_P(Limits, RegistrationsMayShareAPageAndComeAndGo) {
   for (int Step = 1; Step < 300; ++Step) {
     const auto Start = Random() % Host.size();
     const auto Count =
-        1 + Random() % (Host.size() - Start) / (Step % 2 * 63 + 1);
+        1 + Random() % (Host.size() - Start) / (Step % 2 == 0 ? 1U : 64U);
     auto &Slot = Registered[Random() % Registered.size()];
     Slot = take(P->registerHostMem<char>({&Host[Start], Count}));
     const auto Mark = static_cast<char>(Step);
