@@ -69,6 +69,22 @@ private:
 };
 ACXXEL_ON_EACH_PLATFORM(Faults);
 
+TEST_P(Faults, InOpeningADevice) {
+  for (Countdown *Events : {&Operations, &HostAllocations}) {
+    Platform &Fresh = newFaultyTwinOf(*take(getPlatform(GetParam())));
+    long Nth = 0;
+    for (bool Opened = false; !Opened && Nth < 1000;) {
+      Events->arm(++Nth, true);
+      Opened = !Fresh.getDeviceInfo().isError();
+      ASSERT_TRUE(Events->disarm() || Opened) << Nth;
+    }
+    EXPECT_GT(Nth, 1);
+    Workbench On = {Fresh, {}, {}, {}, {}};
+    EXPECT_OK(workloads::copies(On));
+    EXPECT_OK(Fresh.trimMemory());
+  }
+}
+
 TEST_P(Faults, InCopies) { failEverything(workloads::copies); }
 TEST_P(Faults, InRegistrations) { failEverything(workloads::registrations); }
 TEST_P(Faults, InStaging) { failEverything(workloads::staging, 1 << 20); }

@@ -282,6 +282,10 @@ struct Backend final : backend::Backend {
 Platform &faultyTwinOf(Platform &Real) {
   if (auto Known = getPlatform("Faulty" + Real.getName()); !Known.isError())
     return *Known.getValue();
+  return newFaultyTwinOf(Real);
+}
+
+Platform &newFaultyTwinOf(Platform &Real) {
   backend::Backend &Inner = *detail::Access::state(Real)->Driver;
   return *core::addPlatform(std::make_unique<Backend>(Inner), 0).takeValue();
 }

@@ -60,6 +60,9 @@ inline std::atomic<std::size_t> Capacity = SIZE_MAX;
 /// memory, so that large copies are staged.
 Platform &faultyTwinOf(Platform &Real);
 
+/// Another such platform, none of whose devices is open yet.
+Platform &newFaultyTwinOf(Platform &Real);
+
 } // namespace acxxel::test
 
 #endif

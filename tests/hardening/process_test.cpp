@@ -64,6 +64,28 @@ TEST_P(ProcessDeathTest, AnotherThreadMayExit) {
   });
 }
 
+TEST_P(ProcessDeathTest, OtherThreadsMayBeBusyAtExit) {
+  inAProcess([&] {
+    // What they meet after the drivers have shut down is not a fault.
+    setWarningHandler([](const std::string &) {});
+    static std::atomic<int> Rounds = 0;
+    const auto Work = [Target = P] {
+      for (;; ++Rounds) {
+        Expected<Stream> Own = Target->createStream();
+        auto Memory = Target->mallocD<int>(1000);
+        if (!Own.isError() && !Memory.isError())
+          static_cast<void>(Own.getValue()
+                                .asyncFillD(Memory.getValue(), 1)
+                                .addCallback([](Stream &, const Status &) {})
+                                .sync());
+      }
+    };
+    std::thread(Work).detach();
+    std::thread(Work).detach();
+    EXPECT_TRUE(eventually([] { return Rounds > 20; }));
+  });
+}
+
 TEST_P(ProcessDeathTest, AForkedChildGetsErrorsAndTheParentGoesOn) {
   inAProcess([&] {
     auto Memory = upload(Ints{7});

@@ -25,7 +25,8 @@ constexpr std::size_t DeviceBytes = std::size_t{6} << 30;
 void require(bool Holds, const char *Rule);
 
 /// Gives a call's answer.
-template <typename T, typename Value> CUresult answer(T *Out, Value Given) {
+template <typename T, typename Value>
+CUresult answer(T *Out, const Value &Given) {
   *Out = static_cast<T>(Given);
   return CUDA_SUCCESS;
 }
