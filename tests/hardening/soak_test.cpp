@@ -11,6 +11,7 @@
 #include <array>
 #include <chrono>
 #include <fstream>
+#include <malloc.h>
 #include <mutex>
 #include <random>
 
@@ -269,14 +270,16 @@ long processFigure(const std::string &Label) {
   return Figure;
 }
 
-/// The median of the second quarter of the samples, and of the last.
-std::pair<long, long> earlyAndLate(std::vector<long> Samples) {
+/// Compares the lowest sample of the second quarter with that of the last: a
+/// leak raises the floor, and a busy moment does not.
+void expectFlat(const char *Name, const std::vector<long> &Samples,
+                long Slack) {
   const auto Quarter = static_cast<std::ptrdiff_t>(Samples.size() / 4);
-  const auto Median = [Quarter](auto First) {
-    std::sort(First, First + Quarter);
-    return First[Quarter / 2];
-  };
-  return {Median(Samples.begin() + Quarter), Median(Samples.end() - Quarter)};
+  const long Early = *std::min_element(Samples.begin() + Quarter,
+                                       Samples.begin() + 2 * Quarter);
+  const long Late = *std::min_element(Samples.end() - Quarter, Samples.end());
+  std::cout << Name << ": " << Early << ", then " << Late << '\n';
+  EXPECT_LE(Late, Early + Slack) << Name;
 }
 
 class Soak : public FaultyTest {
@@ -305,10 +308,16 @@ TEST_P(Soak, ManyThreadsGiveTheModelsResult) {
   const auto End = std::chrono::steady_clock::now() + Length;
   auto Seed = static_cast<unsigned>(setting("ACXXEL_SOAK_SEED", 1));
   std::vector<long> Resident;
+  std::vector<long> Heap;
   std::vector<long> Running;
   while (!HasFailure() &&
          (Resident.size() < 4 || std::chrono::steady_clock::now() < End)) {
     runRound(All, Seed++);
+    // What the pools and malloc keep for reuse is not growth.
+    for (int Device = 0; Device < All.Devices; ++Device)
+      EXPECT_OK(P->trimMemory(Device));
+    malloc_trim(0);
+    Heap.push_back(static_cast<long>(mallinfo2().uordblks / 1024));
     Resident.push_back(processFigure("VmRSS:"));
     Running.push_back(processFigure("Threads:"));
   }
@@ -316,14 +325,10 @@ TEST_P(Soak, ManyThreadsGiveTheModelsResult) {
   if (Length.count() == 0 || HasFailure())
     return;
 
-  const auto [EarlyKiB, LateKiB] = earlyAndLate(Resident);
-  const auto [EarlyThreads, LateThreads] = earlyAndLate(Running);
-  std::cout << Resident.size() * Threads * StepsPerRound << " steps; resident "
-            << EarlyKiB << " KiB, then " << LateKiB << "; " << EarlyThreads
-            << " threads, then " << LateThreads << '\n';
-  // One more staging ring may be earned at any time.
-  EXPECT_LE(LateKiB, EarlyKiB + 96 * 1024);
-  EXPECT_LE(LateThreads, EarlyThreads + Threads);
+  std::cout << Resident.size() * Threads * StepsPerRound << " steps\n";
+  expectFlat("resident KiB", Resident, 64 * 1024L);
+  expectFlat("heap KiB", Heap, 16 * 1024L);
+  expectFlat("threads", Running, 2L * Threads);
 }
 
 } // namespace
