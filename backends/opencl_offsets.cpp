@@ -41,21 +41,59 @@ std::vector<std::string_view> tokenize(std::string_view Text) {
   return Tokens;
 }
 
+/// Whether the program has variables in global memory, of which a second build
+/// would have its own.
+bool hasGlobalVariables(std::string_view Source,
+                        const std::vector<std::string_view> &Tokens) {
+  std::size_t DirectiveEnd = 0;
+  int Depth = 0;
+  bool Global = false;
+  bool Typedef = false;
+  bool Static = false;
+  for (const std::string_view Token : Tokens) {
+    const auto At = static_cast<std::size_t>(Token.data() - Source.data());
+    if (Token == "#") {
+      DirectiveEnd = Source.find('\n', At);
+      while (DirectiveEnd != None && Source[DirectiveEnd - 1] == '\\')
+        DirectiveEnd = Source.find('\n', DirectiveEnd + 1);
+    }
+    if (At < DirectiveEnd)
+      continue;
+    if (Token == "(" || Token == "{" || Token == ")" || Token == "}")
+      Depth += Token == "(" || Token == "{" ? 1 : -1;
+    Typedef |= Token == "typedef";
+    Static |= Token == "static";
+    Global |=
+        (Depth == 0 || Static) &&
+        (Token == "global" || Token == "__global" || Token == "ACXXEL_GLOBAL");
+    if (Global && !Typedef && (Token == ";" || Token == "="))
+      return true;
+    if (Token.find_first_of(";(){}") == 0)
+      Global = Typedef = Static = false;
+  }
+  return false;
+}
+
 struct ParameterList {
   std::vector<std::string_view> Names;
-  std::size_t Close; ///< The token that ends it.
+  std::size_t Close;                    ///< The token that ends it.
+  std::vector<std::string_view> Consts; ///< Each `const` that follows a `*`.
 };
 
 /// Nothing if directives or macros might hide the real parameters.
 std::optional<ParameterList>
 readList(const std::vector<std::string_view> &Tokens, std::size_t Open) {
-  ParameterList List = {{{}}, Open + 1};
+  ParameterList List = {{{}}, Open + 1, {}};
+  bool AfterStar = false;
   for (; List.Close < Tokens.size() && Tokens[List.Close] != ")";
        ++List.Close) {
     const std::string_view Token = Tokens[List.Close];
     if (Token == "#")
       return std::nullopt;
-    if (Token == "(") {
+    AfterStar = Token == "*" || (AfterStar && Token != ",");
+    if (AfterStar && Token == "const") {
+      List.Consts.push_back(Token);
+    } else if (Token == "(") {
       // As in ACXXEL_SHARED_ARRAY(float).
       while (++List.Close < Tokens.size() && Tokens[List.Close] != ")")
         if (Tokens[List.Close] == "(" || Tokens[List.Close] == ",")
@@ -77,6 +115,8 @@ readList(const std::vector<std::string_view> &Tokens, std::size_t Open) {
 std::string addOffsets(std::string_view Source,
                        const backend::Signature &Kernel) {
   const std::vector<std::string_view> Tokens = tokenize(Source);
+  if (hasGlobalVariables(Source, Tokens))
+    return std::string(Source);
   std::string Result;
   const char *Copied = Source.data();
   const auto InsertAt = [&](const char *Place, const std::string &Text) {
@@ -111,6 +151,11 @@ std::string addOffsets(std::string_view Source,
           .append(" + ")
           .append(Offset)
           .append("); ");
+    }
+    // The pointers are about to be assigned to.
+    for (const std::string_view Const : List->Consts) {
+      InsertAt(Const.data(), "");
+      Copied += Const.size();
     }
     InsertAt(Tokens[List->Close].data(), Added);
     if (After == "{")

@@ -14,8 +14,8 @@ using backend::Parameter;
 using backend::Signature;
 using detail::Argument;
 
-/// Shared arrays start at multiples of this, the widest load of any device.
-constexpr std::size_t SharedAlignment = 16;
+/// In bytes, on any GPU. Shared arrays start at multiples of it.
+constexpr std::size_t WidestLoad = 16;
 
 /// CUDA's limit, the largest of any driver. Where a kernel's parameters are not
 /// known, nothing else bounds what a recording would copy.
@@ -55,10 +55,9 @@ public:
     const auto &Range = *static_cast<const detail::MemoryRange *>(Given.Data);
     if (Status Bad = checkMemory(Range, Where, "it"); Bad.isError())
       return refuse(Bad);
-    addMemory({Range.Owner, static_cast<std::size_t>(Range.Offset),
-               static_cast<std::size_t>(Range.Bytes)},
-              !Given.Const);
-    return {};
+    return addMemory({Range.Owner, static_cast<std::size_t>(Range.Offset),
+                      static_cast<std::size_t>(Range.Bytes)},
+                     !Given.Const);
   }
 
   /// \p IsParameter is false for CUDA's `extern __shared__` array.
@@ -74,7 +73,7 @@ public:
 
   Status addShared(std::size_t Bytes, bool IsParameter) {
     const std::size_t Offset =
-        (Bound.SharedBytes + SharedAlignment - 1) & ~(SharedAlignment - 1);
+        (Bound.SharedBytes + WidestLoad - 1) & ~(WidestLoad - 1);
     // The launch compares the sum with the limit; this keeps it from wrapping.
     if (Bytes > std::numeric_limits<int>::max())
       return invalid(Bytes, " bytes of shared memory are past the limit of ",
@@ -150,8 +149,7 @@ private:
                             "library; pass DeviceMemory or a view of it"));
     if (Pointer)
       ACXXEL_TRY(checkOwner(*Part.Owner));
-    addMemory(Part, Writable);
-    return {};
+    return addMemory(Part, Writable);
   }
 
   /// The pointer may be the application's own or, if the parameter's type is
@@ -172,6 +170,8 @@ private:
     ACXXEL_TRY(checkOwner(*Part.Owner));
     const bool IsToken =
         !Flat && Part.Offset % Where.Driver.Can.ViewAlignment != 0;
+    if (IsToken)
+      ACXXEL_TRY(checkAlignment(Part));
     Bound.Memories.push_back({position(), Part, !next().Const, !IsToken});
     add(Value, sizeof(void *));
     return {};
@@ -201,11 +201,34 @@ private:
     Bound.Sizes.push_back(Size);
   }
 
-  void addMemory(const Slice &Part, bool Writable) {
-    if (Part.Owner)
+  Status addMemory(const Slice &Part, bool Writable) {
+    if (Part.Owner) {
+      ACXXEL_TRY(checkAlignment(Part));
       Bound.Memories.push_back(
           {position(), Part, Writable && !next().Const, false});
+    }
     addWord(0, sizeof(void *));
+    return {};
+  }
+
+  /// A slice of lanes can start inside a vector, where a load would fault.
+  Status checkAlignment(const Slice &Part) const {
+    const TypeCode Element = next().Type;
+    // CUDA's vectors of three are aligned like one lane, and none past 16.
+    if (Element.Lanes == 1 || Element.Lanes == 3 || Element.Size == 0 ||
+        Part.Bytes == 0)
+      return {};
+    std::size_t Needed = std::size_t{Element.Size} * Element.Lanes;
+    std::size_t Start = Part.Offset;
+    if (Where.Driver.Can.ViewAlignment == 0) {
+      Needed = std::min(Needed, WidestLoad);
+      Start += reinterpret_cast<std::uintptr_t>(Part.Owner->Handle);
+    }
+    if (Start % Needed == 0)
+      return {};
+    return refuse(invalid(describe(next()), " needs an alignment of ", Needed,
+                          " bytes, but the slice starts ", Start % Needed,
+                          " past that"));
   }
 
   [[gnu::cold]] Status refuse(const Status &Why) const {

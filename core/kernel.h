@@ -25,7 +25,6 @@ struct BoundFunction {
   /// See core/offset_twin.h.
   struct {
     std::mutex Mutex;
-    std::size_t Cost = 0; ///< Of the stand-ins so far.
     bool Tried = false;
     std::shared_ptr<BoundFunction> Function;
   } Twin;

@@ -2,7 +2,6 @@
 
 #include "core/device.h"
 #include "core/program.h"
-#include "core/slices.h"
 
 #include <algorithm>
 
@@ -11,11 +10,6 @@ namespace acxxel::core {
 namespace {
 
 using backend::Parameter;
-
-/// Stand-ins of this many bytes take about as long as a compile.
-constexpr std::size_t BytesPerCompile = std::size_t{1} << 30;
-/// What even the smallest stand-in counts as.
-constexpr std::size_t LeastCost = std::size_t{1} << 20;
 
 bool isPointer(const Parameter &Declared) noexcept {
   return Declared.Kind == Parameter::Pointer;
@@ -53,22 +47,21 @@ std::shared_ptr<BoundFunction> chooseTwin(Device &Where, BoundFunction &Kernel,
   // Headers that the compiler reads by itself may have changed by now.
   if (Alignment == 0 || !Kernel.Source || Kernel.Source->LeavesHeaders)
     return nullptr;
-  std::size_t Cost = 0;
+  bool Needed = false;
   for (const BoundArguments::Memory &Argument : Bound.Memories) {
     if (!isPointer(Kernel.Signature.Parameters[static_cast<std::size_t>(
             Argument.Position)]))
       return nullptr;
-    if (Argument.Part.Bytes > 0 && Argument.Part.Offset % Alignment != 0)
-      Cost += findConflict(Bound, Argument)
-                  ? BytesPerCompile
-                  : std::max(Argument.Part.Bytes, LeastCost);
+    // No view is empty, and an empty slice may mark the end of another.
+    const Slice &Part = Argument.Part;
+    Needed |=
+        Part.Offset % Alignment != 0 || (Part.Offset > 0 && Part.Bytes == 0);
   }
-  if (Cost == 0)
+  if (!Needed)
     return nullptr;
 
   const std::lock_guard Lock(Kernel.Twin.Mutex);
-  Kernel.Twin.Cost += Cost;
-  if (Kernel.Twin.Cost >= BytesPerCompile && !Kernel.Twin.Tried) {
+  if (!Kernel.Twin.Tried) {
     Kernel.Twin.Function = buildTwin(*Where.Driver.getCompiler(), Kernel);
     Kernel.Twin.Tried = true;
   }

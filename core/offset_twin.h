@@ -8,9 +8,8 @@
 
 namespace acxxel::core {
 
-/// The kernel's twin if this launch should use it: because stand-ins cannot
-/// serve its slices, or have by now cost as much as a compile. Null otherwise,
-/// and if no twin can be built.
+/// The kernel's twin if no view can serve one of the launch's slices. Null
+/// otherwise, and if no twin can be built.
 std::shared_ptr<BoundFunction> chooseTwin(Device &Where, BoundFunction &Kernel,
                                           const BoundArguments &Bound);
 

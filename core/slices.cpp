@@ -5,18 +5,23 @@
 
 namespace acxxel::core {
 
-const BoundArguments::Memory *
-findConflict(const BoundArguments &Bound,
-             const BoundArguments::Memory &Odd) noexcept {
-  const Slice &Part = Odd.Part;
+namespace {
+
+/// An argument that overlaps \p Part from another start, where either is
+/// written, so that no copy can stand in for it; or null.
+const BoundArguments::Memory *findConflict(const BoundArguments &Bound,
+                                           const Slice &Part,
+                                           bool Writable) noexcept {
   for (const BoundArguments::Memory &Other : Bound.Memories)
     if (Other.Part.Owner == Part.Owner && Other.Part.Offset != Part.Offset &&
-        (Odd.Writable || Other.Writable) && Other.Part.Bytes > 0 &&
+        (Writable || Other.Writable) && Other.Part.Bytes > 0 &&
         Other.Part.Offset < Part.Offset + Part.Bytes &&
         Part.Offset < Other.Part.Offset + Other.Part.Bytes)
       return &Other;
   return nullptr;
 }
+
+} // namespace
 
 Status SliceHandles::prepare(BoundArguments &Bound) {
   for (const BoundArguments::Memory &Argument : Bound.Memories) {
@@ -64,14 +69,13 @@ Expected<void *> SliceHandles::standInFor(const BoundArguments &Bound,
       Part.Bytes = std::max(Part.Bytes, Other.Part.Bytes);
       Writable = Writable || Other.Writable;
     }
-  if (const auto *Other = findConflict(Bound, {0, Part, Writable, false}))
+  if (const auto *Other = findConflict(Bound, Part, Writable))
     return failure(StatusCode::Unsupported, "argument ", Other->Position + 1,
                    " overlaps a slice that starts at byte ", Part.Offset,
                    ", and one of them is writable; away from multiples of ",
                    Stream.Where.Driver.Can.ViewAlignment,
                    " bytes this backend needs the kernel's source for that, "
-                   "with plain, non-const parameters; "
-                   "or pass disjoint slices");
+                   "with plain parameters; or pass disjoint slices");
 
   ACXXEL_TRY_VALUE(Range, allocateOn(Stream, Part.Bytes));
   StandIns.push_back({Part, Writable, detail::OwnedRange(Range)});

@@ -7,14 +7,9 @@
 
 namespace acxxel::core {
 
-/// An argument that overlaps \p Odd from another start, where either is
-/// written, so that no copy can stand in for it; or null.
-const BoundArguments::Memory *
-findConflict(const BoundArguments &Bound,
-             const BoundArguments::Memory &Odd) noexcept;
-
 /// Where buffers are not addresses, a slice becomes a view. One at an offset
-/// that allows no view is copied to a stand-in, and back after the kernel.
+/// that allows no view, for a kernel with no twin (core/offset_twin.h), is
+/// copied to a stand-in, and back after the kernel.
 class SliceHandles {
 public:
   explicit SliceHandles(StreamState &Target) noexcept : Stream(Target) {}

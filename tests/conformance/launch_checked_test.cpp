@@ -96,12 +96,43 @@ TEST_P(CheckedLaunch, WithoutItsSourceSuchAnOverlapIsRightOrRefused) {
   EXPECT_EQ(download(Memory), isOpenCL() ? Ints(5) : (Ints{0, 0, 7, 14, 0}));
 }
 
-TEST_P(CheckedLaunch, AnOddSliceStaysRightWhenItIsGivenOften) {
-  const Kernel Add = kernel("add");
-  auto Memory = upload(Ints(4));
-  for (int Round = 0; Round < 1500; ++Round)
-    S.launch(Add, 64, Memory.asSpan().subspan(1, 2), 1, 2);
-  EXPECT_EQ(download(Memory), (Ints{0, 1500, 1500, 0}));
+constexpr const char *Neighbours = R"(
+#include <acxxel/kernel.h>
+#define GLOBAL ACXXEL_GLOBAL
+ACXXEL_CONSTANT int Step = 1;
+typedef GLOBAL int *Unused;
+ACXXEL_KERNEL void around(ACXXEL_GLOBAL const int *const ACXXEL_RESTRICT X,
+                          ACXXEL_GLOBAL int *const Out) {
+  *Out = X[-Step] + X[Step];
+}
+ACXXEL_KERNEL void extent(ACXXEL_GLOBAL int *Begin, ACXXEL_GLOBAL int *End) {
+  *Begin = (int)(End - Begin);
+})";
+
+TEST_P(CheckedLaunch, ASliceIsAPointerIntoItsAllocation) {
+  const Program Built = take(P->createProgramFromSource(Neighbours));
+  auto Memory = upload(Ints{0, 700, 0, 31, 0});
+  const auto All = Memory.asSpan();
+  S.launch(take(Built.createKernel("around")), 1, All.subspan(2, 1),
+           All.last(1));
+  S.launch(take(Built.createKernel("extent")), 1, All, All.last(0));
+  EXPECT_EQ(download(Memory), (Ints{5, 700, 0, 31, 731}));
+}
+
+TEST_P(CheckedLaunch, AKernelWithoutItsSourceTakesOddSlices) {
+  const std::string Binary =
+      take(take(P->createProgramFromSource(source())).getBinary());
+  const Kernel Sum =
+      take(take(P->createProgramFromBinary(Binary)).createKernel("sum"));
+  auto Memory = upload(sequence(10));
+  const auto All = Memory.asSpan();
+  const auto Work = [&](Stream &Into) {
+    Into.launch(Sum, 64, All.subspan(1, 2), All.subspan(5, 2),
+                All.subspan(1, 3), 2);
+  };
+  Work(S);
+  S.replay(take(S.record(Work)));
+  EXPECT_EQ(download(Memory), (Ints{0, 11, 14, 3, 4, 5, 6, 7, 8, 9}));
 }
 
 TEST_P(CheckedLaunch, AWrongCountIsRefused) {
@@ -247,6 +278,16 @@ TEST_P(CheckedLaunch, AVectorPointerTakesItsLanes) {
   EXPECT_EQ(download(Out), Floats{4});
   EXPECT_INVALID(S.launch(kernel("lastLane"), 1, allocate(4), Out),
                  "argument 1");
+}
+
+TEST_P(CheckedLaunch, ASliceMustNotStartInsideAVector) {
+  const Kernel LastLane = kernel("lastLane");
+  auto Lanes = upload(Floats{1, 2, 3, 4, 5, 6, 7, 8});
+  auto Out = allocate<float>(1);
+  S.launch(LastLane, 1, Lanes.asSpan().subspan(4), Out);
+  EXPECT_INVALID(S.launch(LastLane, 1, Lanes.asSpan().subspan(1), Out),
+                 "argument 1", "alignment of 16");
+  EXPECT_EQ(download(Out), Floats{8});
 }
 
 TEST_P(CheckedLaunch, TakesOnlyPointersThatCameFromDeviceMemory) {

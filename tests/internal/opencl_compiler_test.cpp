@@ -2,6 +2,7 @@
 
 #ifdef ACXXEL_ENABLE_OPENCL
 
+#include "backends/opencl_offsets.h"
 #include "core/platform.h"
 #include "core/program.h"
 #include "internal/signature_text.h"
@@ -21,6 +22,22 @@ protected:
         "f");
   }
 };
+
+TEST(OpenCLOffsets, AProgramWithGlobalVariablesIsNotBuiltTwice) {
+  backend::Signature Kernel = {"f", "f", true, {{}}};
+  Kernel.Parameters[0].Kind = backend::Parameter::Pointer;
+  const auto IsEdited = [&](const std::string &Before) {
+    const std::string Source = Before + "\nkernel void f(global int *X) {}";
+    return opencl::addOffsets(Source, Kernel) != Source;
+  };
+  EXPECT_FALSE(IsEdited("global int Calls = 0;"));
+  EXPECT_FALSE(IsEdited("#define N 4\nvolatile __global int Calls[N];"));
+  EXPECT_FALSE(IsEdited("void g() { static global int Calls; }"));
+  EXPECT_TRUE(IsEdited("#define G \\\n global\nconstant int Step = 1;"));
+  EXPECT_TRUE(IsEdited("typedef global int *P; struct S { global int *X; };"));
+  EXPECT_TRUE(
+      IsEdited("static global int *g() { global int *X = 0; return X; }"));
+}
 
 TEST_F(OpenCLSignature, ReadsBuiltInTypes) {
   EXPECT_EQ(signature(R"(kernel void f(global const float *restrict A,
