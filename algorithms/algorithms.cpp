@@ -186,8 +186,8 @@ Status enqueue(Stream &Target, const Job &Work, Span<const Operand> Operands) {
 } // namespace
 } // namespace algorithms
 
-Stream &detail::enqueueJob(Stream &Target, const Job &Work,
-                           Span<const Operand> Operands) noexcept {
+Status detail::enqueueJob(Stream &Target, const Job &Work,
+                          Span<const Operand> Operands) noexcept {
   return algorithms::reportInto(Target, Work.Name, [&] {
     return algorithms::enqueue(Target, Work, Operands);
   });

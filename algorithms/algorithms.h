@@ -125,16 +125,30 @@ struct Job {
   void *OnHost = nullptr;
 };
 
-ACXXEL_API Stream &enqueueJob(Stream &Target, const Job &Work,
-                              Span<const Operand> Operands) noexcept;
+/// Reports a refusal into the stream, and returns it.
+ACXXEL_API Status enqueueJob(Stream &Target, const Job &Work,
+                             Span<const Operand> Operands) noexcept;
 
 template <typename... Given>
-Stream &enqueue(Stream &Target, const Job &Work,
-                const Given &...Operands) noexcept {
+Status submit(Stream &Target, const Job &Work,
+              const Given &...Operands) noexcept {
   static_assert(sizeof...(Given) <= MaxOperands,
                 "a transform takes at most 8 operands, a to h");
   const Operand Erased[] = {operand(Operands)...};
   return enqueueJob(Target, Work, Erased);
+}
+
+template <typename... Given>
+Stream &enqueue(Stream &Target, const Job &Work,
+                const Given &...Operands) noexcept {
+  static_cast<void>(submit(Target, Work, Operands...));
+  return Target;
+}
+
+/// The stream's first error or, if another thread has taken that, \p Own.
+inline Status takeOutcome(Stream &Target, const Status &Own) noexcept {
+  const Status First = Target.takeStatus();
+  return First.isError() ? First : Own;
 }
 
 template <typename T, typename... Given>
@@ -143,7 +157,7 @@ Expected<T> reduceToHost(Stream &Target, const char *Name,
                          T Value, const Given &...Operands) noexcept {
   const Job Work = {Name,           Skeleton::Reduce, Transform, &Combine,
                     operand(Value), operand(Value),   &Value};
-  if (Status First = enqueue(Target, Work, Operands...).takeStatus();
+  if (Status First = takeOutcome(Target, submit(Target, Work, Operands...));
       First.isError())
     return First;
   return Value;
@@ -238,6 +252,7 @@ Stream &exclusiveScan(Stream &Target, const From &Input, To &&Output,
 }
 
 /// What tune tries: every combination of the defines' values and the blocks.
+/// A second call for a macro, or for blocks, adds to the first one's list.
 class SearchSpace {
 public:
   /// Each candidate's grid covers this many items along each axis.
@@ -301,6 +316,9 @@ private:
   };
 
   Choice &addChoice(const std::string &Name, long long Axis) {
+    for (Choice &Known : State.Choices)
+      if (Known.Name == Name && Known.Axis == Axis)
+        return Known;
     State.Choices.push_back(Choice(Name, Axis));
     return State.Choices.back();
   }

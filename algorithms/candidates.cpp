@@ -3,6 +3,8 @@
 #include "algorithms/entry.h"
 #include "algorithms/kernel_source.h"
 
+#include <set>
+
 namespace acxxel::algorithms {
 namespace {
 
@@ -43,7 +45,11 @@ Expected<std::size_t> countCandidates(const SearchSpace &Space) {
       return invalid(describe(Each) + " has no threads");
 
   auto Count = static_cast<std::size_t>(blocksOf(Space).size());
+  std::set<std::string> Macros(std::begin(State.BlockNames),
+                               std::end(State.BlockNames));
   for (const auto &Choice : State.Choices) {
+    if (!Macros.insert(Choice.Name).second && !Choice.Name.empty())
+      return invalid("the space gives the macro " + Choice.Name + " two roles");
     if (Choice.Values.empty())
       return invalid(Choice.Name + " has no values to try");
     if (Choice.Axis > 2)

@@ -26,18 +26,22 @@ inline Status within(const std::string &Context, const Status &Error) {
 }
 
 /// Runs \p Work, which returns a Status, and reports its error into the stream.
+/// Returns that error too, because another thread may take it from there.
 template <typename Body>
-Stream &reportInto(Stream &Target, const char *Operation, Body Work) noexcept {
+Status reportInto(Stream &Target, const char *Operation, Body Work) noexcept {
+  Status Result;
   try {
-    const Status Result = Target.getPlatform()
-                              ? Work()
-                              : invalid("the stream is empty or moved from");
+    Result = Target.getPlatform()
+                 ? Work()
+                 : invalid("the stream is empty or moved from");
     if (Result.isError())
-      Target.reportError(within(Operation, Result));
+      Result = within(Operation, Result);
   } catch (const std::bad_alloc &) {
-    Target.reportError({StatusCode::OutOfMemory, "out of memory"});
+    Result = {StatusCode::OutOfMemory, "out of memory"};
   }
-  return Target;
+  if (Result.isError())
+    Target.reportError(Result);
+  return Result;
 }
 
 } // namespace acxxel::algorithms

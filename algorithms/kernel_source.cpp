@@ -14,6 +14,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+using OptionForm =
+    decltype(Access::state(std::declval<ProgramOptions &>())[0].Kind);
+
 /// The most that a build takes.
 constexpr std::uintmax_t MaxSourceBytes = std::uintmax_t{64} << 20;
 
@@ -47,6 +50,17 @@ ProgramOptions searching(const fs::path &Directory,
     Options.includeDirectory(Full.parent_path());
   algorithms::addOptions(Options, Given);
   return Options;
+}
+
+/// The first file of this name in the source's directories, if any.
+fs::path findHeader(const KernelSource &Source, const std::string &Name) {
+  std::error_code Missing;
+  for (const auto &Option : Access::state(Access::state(Source).Options))
+    if (fs::path Path = fs::path(Option.Text) / Name;
+        Option.Kind == OptionForm::IncludeDirectory &&
+        fs::is_regular_file(Path, Missing))
+      return Path;
+  return {};
 }
 
 } // namespace
@@ -107,6 +121,45 @@ void addSourceToKey(std::string &Key, const KernelSource &Source) {
 void addOptions(ProgramOptions &Options, const ProgramOptions &More) {
   for (const auto &Option : Access::state(More))
     Access::state(Options).push_back(Option);
+}
+
+OwnMacros ownMacrosOf(const ProgramOptions &Options) {
+  OwnMacros Macros;
+  for (const auto &Option : Access::state(Options)) {
+    if (Option.Kind != OptionForm::Define ||
+        Option.Text.rfind("ACXXEL_", 0) == 0)
+      continue;
+    const std::string Undefine =
+        "#undef " + Option.Text.substr(0, Option.Text.find('(')) + '\n';
+    Macros.Undefine += Undefine;
+    Macros.Define +=
+        Undefine + "#define " + Option.Text + ' ' + Option.Value + '\n';
+  }
+  return Macros;
+}
+
+Status checkHeaders(const KernelSource &First, const KernelSource &Second) {
+  const std::string &Text = Access::state(Second).Text;
+  for (std::size_t At = 0;
+       (At = Text.find("include", At)) != std::string::npos;) {
+    const std::size_t Open = Text.find_first_of("\"<\n", At);
+    if (Open == std::string::npos)
+      break;
+    At = Open + 1;
+    if (Text[Open] == '\n')
+      continue;
+    const std::string Name =
+        Text.substr(At, Text.find_first_of("\">\n", At) - At);
+    const fs::path Found = findHeader(First, Name);
+    const fs::path Meant = findHeader(Second, Name);
+    std::error_code Missing;
+    if (!Found.empty() && !Meant.empty() &&
+        !fs::equivalent(Found, Meant, Missing))
+      return invalid("the two sources are built together, so '" +
+                     Found.string() + "' would hide '" + Meant.string() +
+                     "'; rename one");
+  }
+  return {};
 }
 
 } // namespace algorithms

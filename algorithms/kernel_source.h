@@ -22,6 +22,17 @@ void addSourceToKey(std::string &Key, const KernelSource &Source);
 /// Adds \p More after \p Options.
 void addOptions(ProgramOptions &Options, const ProgramOptions &More);
 
+/// Directives for the options' defines, except the skeletons' own settings.
+struct OwnMacros {
+  std::string Define;
+  std::string Undefine;
+};
+OwnMacros ownMacrosOf(const ProgramOptions &Options);
+
+/// For two sources in one program: an error if \p Second would get a header
+/// from the directories of \p First in the place of its own.
+Status checkHeaders(const KernelSource &First, const KernelSource &Second);
+
 } // namespace acxxel::algorithms
 
 #endif

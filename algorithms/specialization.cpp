@@ -56,7 +56,8 @@ struct Request {
 std::string Request::key() const {
   std::string Key;
   Key.reserve(128);
-  addToKey(Key, Owner.getName());
+  // Each wrapped context is a platform of the same name.
+  addToKey(Key, std::to_string(reinterpret_cast<std::uintptr_t>(&Owner)));
   addToKey(Key, std::to_string(Device));
   addToKey(Key, Shape);
   Key += static_cast<char>(Work.Kind);
@@ -115,47 +116,50 @@ Expected<TileShape> Request::chooseTile() const {
 Expected<Program> Request::compile(ProgramOptions Options) const {
   std::vector<EmbeddedFile> Files;
   std::vector<const char *> Directories;
-  std::list<std::string> Paths;
+  std::list<std::string> Texts;
   const auto Add = [&](const std::string &Path, Span<const char> Text) {
-    Files.push_back({Paths.emplace_back(Path).c_str(), Text});
+    Files.push_back({Texts.emplace_back(Path).c_str(), Text});
   };
   const std::string Home = "acxxel-algorithms/";
   for (const EmbeddedFile &File : Skeletons.Files)
     Add(Home + File.Path, File.Text);
 
-  std::string Definitions;
+  // The options define every macro, and so check it. Only its own source and
+  // expression may see one, so the files take it away and give it again.
+  std::string Hidden;
+  const Operator Identity("a");
   std::string Previous;
-  for (const auto &[Folder, Each] : {std::pair("transform/", Work.Transform),
-                                     std::pair("operator/", Work.Combine)}) {
-    if (!Each)
-      continue;
-    const KernelSource &Source = Access::state(*Each).Definitions;
-    std::string Identity;
-    addSourceToKey(Identity, Source);
-    if (std::exchange(Previous, Identity) == Identity)
-      continue;
-    addOptions(Options, Access::state(Source).Options);
-    const std::vector<EmbeddedFile> Own = filesOf(Source);
-    for (const EmbeddedFile &File : Own)
-      Add(std::filesystem::path(Folder + std::string(File.Path))
-              .lexically_normal(),
-          File.Text);
-    for (const char *Directory :
-         Access::state(Source).Embedded.IncludeDirectories)
-      Directories.push_back(
-          Paths.emplace_back(Folder + std::string(Directory)).c_str());
-    if (!Own.empty())
-      Definitions.append("#include \"../").append(Folder).append(Own[0].Path) +=
-          "\"\n";
-  }
-  Add(Home + "definitions", Definitions);
+  for (const auto &[Role, Each] :
+       {std::pair<std::string, const Operator *>("transform", Work.Transform),
+        {"operator", Work.Combine}}) {
+    const auto &[Expression, Source] = Access::state(Each ? *Each : Identity);
+    Add(Home + Role, Expression);
+    std::string Key;
+    addSourceToKey(Key, Source);
+    std::string &Definitions = Texts.emplace_back();
+    if (std::exchange(Previous, Key) != Key) {
+      const ProgramOptions &Given = Access::state(Source).Options;
+      addOptions(Options, Given);
+      const OwnMacros Macros = ownMacrosOf(Given);
+      Definitions = Hidden + Macros.Define;
+      Hidden += Macros.Undefine;
 
-  const std::string First = "a";
-  const auto TextOf = [&First](const Operator *Each) -> const std::string & {
-    return Each ? Access::state(*Each).Expression : First;
-  };
-  Add(Home + "transform", TextOf(Work.Transform));
-  Add(Home + "operator", TextOf(Work.Combine));
+      const std::string Folder = Role + '/';
+      const std::vector<EmbeddedFile> Own = filesOf(Source);
+      for (const EmbeddedFile &File : Own)
+        Add(std::filesystem::path(Folder + File.Path).lexically_normal(),
+            File.Text);
+      for (const char *Directory :
+           Access::state(Source).Embedded.IncludeDirectories)
+        Directories.push_back(Texts.emplace_back(Folder + Directory).c_str());
+      if (!Own.empty())
+        Definitions.append("#include \"../")
+            .append(Folder)
+            .append(Own[0].Path) += "\"\n";
+    }
+    Add(Home + Role + "-definitions", Definitions);
+  }
+  Add(Home + "hide-macros", Hidden);
   return Owner.createProgramFromSource(EmbeddedProgram{Files, Directories},
                                        Options, Device);
 }
@@ -179,6 +183,11 @@ std::string Request::describe() const {
 }
 
 Expected<Specialization> Request::build() const {
+  if (Work.Transform && Work.Combine)
+    if (Status Clash = checkHeaders(Access::state(*Work.Transform).Definitions,
+                                    Access::state(*Work.Combine).Definitions);
+        Clash.isError())
+      return Clash;
   const Expected<TileShape> Chosen = chooseTile();
   if (Chosen.isError())
     return Chosen.getError();

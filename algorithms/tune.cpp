@@ -30,6 +30,16 @@ const detail::MemoryRange &rangeOf(const Argument &Memory) {
   return *static_cast<const detail::MemoryRange *>(Memory.Data);
 }
 
+std::string describeSize(const Argument &Given) {
+  if (Given.Kind == Argument::Memory)
+    return std::to_string(rangeOf(Given).Bytes);
+  std::string Size = std::to_string(Given.Type.Size);
+  if (Given.Kind == Argument::Shared)
+    Size +=
+        'x' + std::to_string(*static_cast<const std::ptrdiff_t *>(Given.Data));
+  return Size;
+}
+
 /// A copy of the memory that the kernel may write.
 class Backup {
 public:
@@ -97,9 +107,7 @@ std::string Search::key(const DeviceInfo &Device) const {
   addSpaceToKey(Key, Space);
   addSourceToKey(Key += '|', Source);
   for (const Argument &Each : Arguments.Erased)
-    addToKey(Key, std::to_string(Each.Kind == Argument::Memory
-                                     ? rangeOf(Each).Bytes
-                                     : std::ptrdiff_t{Each.Type.Size}));
+    addToKey(Key, describeSize(Each));
   return Key;
 }
 
@@ -246,15 +254,12 @@ detail::tuneErased(Stream &Target, const KernelSource &Source,
                    const std::string &Name, const SearchSpace &Space,
                    const TuneArguments &Arguments) noexcept {
   Expected<TunedKernel> Result = TunedKernel();
-  algorithms::reportInto(Target, "tune", [&] {
+  const Status Own = algorithms::reportInto(Target, "tune", [&] {
     Result = algorithms::Search{Target, Source, Name, Space, Arguments}.run();
     return Result.getError();
   });
-  if (Status First = Target.takeStatus(); First.isError())
+  if (Status First = takeOutcome(Target, Own); First.isError())
     return First;
-  // Another thread may have taken the error from the stream.
-  if (Result.isError())
-    return Result.getError();
   return Result.takeValue();
 }
 

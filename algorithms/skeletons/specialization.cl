@@ -6,8 +6,10 @@
 //   ACXXEL_THREADS, ACXXEL_ROWS, ACXXEL_LANES: the shape of a tile
 //   ACXXEL_CORES: the device's compute units
 //
-// and supplies the files "definitions", "transform" and "operator". They come
-// last, so that the user's macros leave the skeleton alone.
+// and supplies the files without an extension. The user's code comes last, so
+// that its macros leave the skeleton alone.
+
+#include "hide-macros"
 
 #include <acxxel/kernel.h>
 
@@ -30,7 +32,7 @@ ACXXEL_SKELETON(acxxelTransform) {
 #include "scan.cl"
 #endif
 
-#include "definitions"
+#include "transform-definitions"
 
 // clang-format off
 ACXXEL_MAP_SIGNATURE {
@@ -38,6 +40,8 @@ ACXXEL_MAP_SIGNATURE {
 #include "transform"
   );
 }
+
+#include "operator-definitions"
 
 ACXXEL_FUNCTION ACXXEL_VALUE acxxelCombine(ACXXEL_VALUE a, ACXXEL_VALUE b) {
   return (ACXXEL_VALUE)(

@@ -4,6 +4,8 @@
 #include "support/files.h"
 #include "support/threads.h"
 
+#include <atomic>
+
 namespace acxxel::test {
 namespace {
 
@@ -48,6 +50,63 @@ TEST_P(AlgorithmUse, AnOperatorComesFromAFileAsPeopleSaveIt) {
                NotFound, "absent.cl");
   EXPECT_INVALID(reduce(S, X, 0, {"a", KernelSource::fromFile(Files.Path)}),
                  Files.Path);
+}
+
+TEST_P(AlgorithmUse, EachExpressionHasItsOwnMacros) {
+  // The skeletons have a variable of this name.
+  const auto Defining = [](int Value) {
+    return KernelSource::fromText("", ProgramOptions().define("Size", Value));
+  };
+  const auto X = upload(Ints{1, 2, 3});
+  EXPECT_EQ(take(transformReduce(S, X, 0, {"a + b + Size", Defining(100)},
+                                 {"a * Size", Defining(2)})),
+            312);
+  const auto Saying = [](const std::string &Value) {
+    return KernelSource::fromText("#undef K\n#define K " + Value);
+  };
+  EXPECT_EQ(take(transformReduce(S, X, 0, {"a + b + K", Saying("100")},
+                                 {"a * K", Saying("2")})),
+            312);
+  EXPECT_INVALID(
+      reduce(S, X, 0,
+             {"a + b", KernelSource::fromText(
+                           "", ProgramOptions().define("K", "1\n2"))}),
+      "one line");
+}
+
+TEST_P(AlgorithmUse, OneSourcesHeaderDoesNotHideAnothers) {
+  const Folder Files;
+  const auto Save = [&](const std::string &Path, const std::string &Header) {
+    return KernelSource::fromFile(
+        Files.write(Path, "#include \"" + Header + "\"\n"));
+  };
+  Files.write("one/k.h", "#define K 2\n");
+  Files.write("two/k.h", "#undef K\n#define K 100\n");
+  const Operator Scale("a * K", Save("one/scale.cl", "k.h"));
+  const auto X = upload(Ints{1, 2, 3});
+  EXPECT_INVALID(
+      transformReduce(S, X, 0, {"a + b + K", Save("two/add.cl", "k.h")}, Scale),
+      "one/k.h", "two/k.h");
+  EXPECT_EQ(take(transformReduce(
+                S, X, 0, {"a + b + K", Save("one/add.cl", "k.h")}, Scale)),
+            18);
+}
+
+TEST_P(AlgorithmUse, ARefusedReduceGivesNoValueWhoeverTakesTheError) {
+  const auto X = upload(Ints{1, 2, 3});
+  std::atomic<bool> Done = false;
+  int Values = 0;
+  onThreads(2, [&](int Index) {
+    while (Index == 0 && !Done)
+      static_cast<void>(S.takeStatus());
+    for (int Round = 0; Index == 1 && Round < 20000; ++Round)
+      Values += transformReduce(S, X, 0, "a + b", "a * b", X.asSpan().first(2))
+                        .isError()
+                    ? 0
+                    : 1;
+    Done = true;
+  });
+  EXPECT_EQ(Values, 0);
 }
 
 TEST_P(AlgorithmUse, EachSpecializationIsCompiledOnce) {

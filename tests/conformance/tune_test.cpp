@@ -91,6 +91,34 @@ TEST_P(Tune, FitsTheGridAndTheDefinesToTheBlock) {
   checkWinner(Best);
 }
 
+TEST_P(Tune, ASecondListForAMacroExtendsTheFirst) {
+  SearchSpace Space =
+      SearchSpace(Count).define("WASTE", {0}).blocks({Block(32)});
+  for (const int Each : {2, 4, 8})
+    Space.itemsPerThread("EACH", {Each});
+  const TunedKernel Best = take(search(Space));
+  EXPECT_EQ(Best.Timed, 3);
+  checkWinner(Best);
+  EXPECT_INVALID(search(SearchSpace(Space).define("EACH", {1})), "EACH");
+  EXPECT_INVALID(search(Space.defineBlock("WASTE")), "WASTE");
+}
+
+TEST_P(Tune, SharedMemoryIsAnArgumentsSize) {
+  const auto Timed = [&](int Elements) {
+    return take(tune(S,
+                     KernelSource::fromText(
+                         "#include <acxxel/kernel.h>\n"
+                         "ACXXEL_KERNEL void idle(ACXXEL_SHARED_ARRAY(int) "
+                         "Unused) {}"),
+                     "idle", SearchSpace(32).blocks({Block(32)}),
+                     SharedMemory<int>(Elements)))
+        .Timed;
+  };
+  EXPECT_EQ(Timed(8), 1);
+  EXPECT_EQ(Timed(8), 0);
+  EXPECT_EQ(Timed(4096), 1);
+}
+
 TEST_P(Tune, ReportsProgress) {
   WarningLog Log;
   EXPECT_OK(search(SearchSpace(Count)

@@ -3,6 +3,8 @@
 #include "support/kernel_test.h"
 #include "support/threads.h"
 
+#include <acxxel/algorithms.h>
+
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 
@@ -94,6 +96,12 @@ TEST_P(OpenCLInterop, RawCallsOnOurHandlesKeepTheStreamsOrder) {
   auto *Marker = take(Done.getNativeHandle<cl_event>());
   EXPECT_CL(clWaitForEvents(1, &Marker));
   EXPECT_EQ(download(Memory), Ints(Count, 5));
+}
+
+TEST_P(OpenCLInterop, EachContextGetsItsOwnAlgorithms) {
+  EXPECT_EQ(take(reduce(S, upload(Ints{1, 2}), 0)), 3);
+  useOwnContext();
+  EXPECT_EQ(take(reduce(S, upload(Ints{3, 4}), 0)), 7);
 }
 
 TEST_P(OpenCLInterop, ArgumentsSetByTheApplicationDoNotLeakIntoALaunch) {
