@@ -95,7 +95,9 @@ readList(const std::vector<std::string_view> &Tokens, std::size_t Open) {
       List.Consts.push_back(Token);
     } else if (Token == "(") {
       // As in ACXXEL_SHARED_ARRAY(float).
-      while (++List.Close < Tokens.size() && Tokens[List.Close] != ")")
+      for (++List.Close;
+           List.Close < Tokens.size() && Tokens[List.Close] != ")";
+           ++List.Close)
         if (Tokens[List.Close] == "(" || Tokens[List.Close] == ",")
           return std::nullopt;
       List.Names.back() = {};
