@@ -21,16 +21,17 @@ add_dependencies(acxxel-stand-in-conformance acxxel-stand-in)
 set_target_properties(acxxel-stand-in-conformance PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 
-foreach(Version 12000 12050)
-  set(Name acxxel-stand-in-${Version})
-  add_test(NAME ${Name}-conformance COMMAND acxxel-stand-in-conformance
-    --gtest_filter=*/CUDA)
-  add_test(NAME ${Name}-hardening COMMAND acxxel-hardening-tests
-    --gtest_filter=*/CUDA)
-  set_tests_properties(${Name}-conformance ${Name}-hardening PROPERTIES
+function(acxxel_test_on_stand_in Name Program Version)
+  add_test(NAME ${Name} COMMAND ${Program} --gtest_filter=*/CUDA)
+  set_tests_properties(${Name} PROPERTIES
     TIMEOUT 600
     FAIL_REGULAR_EXPRESSION "CUDA is absent"
     ENVIRONMENT ACXXEL_STAND_IN_VERSION=${Version}
     ENVIRONMENT_MODIFICATION
       "LD_LIBRARY_PATH=path_list_prepend:${CMAKE_CURRENT_BINARY_DIR}")
-endforeach()
+endfunction()
+
+acxxel_test_on_stand_in(stand-in.conformance acxxel-stand-in-conformance 12050)
+acxxel_test_on_stand_in(stand-in.old.conformance acxxel-stand-in-conformance 12000)
+# `.ci/run asan` runs these on the newest version.
+acxxel_test_on_stand_in(stand-in.old.hardening acxxel-hardening-tests 12000)
