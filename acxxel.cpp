@@ -115,7 +115,10 @@ Expected<Platform *> getDefaultPlatform() noexcept {
       return Named;
     }
     Expected<Platform *> First = CUDA.get();
-    if (!First.isError())
+    // An index that CUDA lacks must not pick OpenCL's, which may be the CPU.
+    if (!First.isError() ||
+        (First.getError().getCode() == StatusCode::NotFound &&
+         core::isDeviceChosenByIndex()))
       return First;
     Expected<Platform *> Second = OpenCL.get();
     if (!Second.isError())

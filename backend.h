@@ -152,7 +152,8 @@ struct Compiler : Interface {
   /// end of \p Kernel's for each of its pointers, by which many bytes that
   /// pointer is moved. The core checks the result, and manages without.
   virtual std::string addOffsets(std::string_view Source,
-                                 const Signature & /*Kernel*/) const {
+                                 const Signature & /*Kernel*/,
+                                 const Function & /*Built*/) const {
     return std::string(Source);
   }
   /// Whether \p Source is text for load(), such as PTX.

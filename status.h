@@ -98,6 +98,8 @@ public:
 
   /// Takes the other's value, or shares its error.
   Expected(Expected &&Other) noexcept(std::is_nothrow_move_constructible_v<T>)
+      // NOLINTNEXTLINE(performance-move-constructor-init): it must stay an
+      // error.
       : Failure(Other.getError()) {
     if (!isError())
       construct(std::move(Other.Value));

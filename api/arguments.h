@@ -118,7 +118,8 @@ template <typename Given> Argument eraseArgument(Given &Object) noexcept {
     static_assert(std::is_trivially_copyable_v<Plain> &&
                       !std::is_array_v<Plain> && !IsHostRange<Plain>,
                   "a kernel argument is a scalar, a trivially copyable struct, "
-                  "device memory or SharedMemory; host memory is none of them");
+                  "device memory or SharedMemory; copy host memory to the "
+                  "device, and take an Expected's value first");
     return {Argument::Value, false, typeCode<Plain>(), &Object};
   }
 }

@@ -206,6 +206,14 @@ inline constexpr bool
     IsDeviceMemory<Memory, std::void_t<DeviceElementOf<Memory>>> = true;
 
 } // namespace detail
+
+#ifndef __CUDACC__
+/// A `cl_mem` is no address: take `asSpan().subspan(Offset)` instead.
+template <typename Memory, typename Integer,
+          typename = detail::DeviceElementOf<Memory>>
+void operator+(Memory &&, Integer) = delete;
+#endif
+
 } // namespace acxxel
 
 #endif

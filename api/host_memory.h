@@ -26,8 +26,14 @@ inline constexpr bool IsPinnedType<OwnedAsyncHostMemory<T>> = true;
 template <typename T>
 inline constexpr bool IsPinnedType<AsyncHostMemorySpan<T>> = true;
 
+/// Compilers print these names.
+template <bool> struct NeedsNewAsyncHostMemOrRegisterHostMem {};
+template <> struct NeedsNewAsyncHostMemOrRegisterHostMem<true> {
+  using Holds = void;
+};
 template <typename Memory>
-using IfPinned = std::enable_if_t<IsPinnedType<std::decay_t<Memory>>>;
+using IfPinned = typename NeedsNewAsyncHostMemOrRegisterHostMem<
+    IsPinnedType<std::decay_t<Memory>>>::Holds;
 
 /// The host address of a range of pinned memory; null if it has no owner.
 ACXXEL_API void *hostAddress(const MemoryRange &Range) noexcept;

@@ -9,7 +9,7 @@
 
 namespace acxxel {
 
-/// While it lives, the library does nothing on one device that would break a
+/// While it lives, the library does nothing on its platform that would break a
 /// CUDA stream capture of the application's own. See Platform::guardCapture.
 class CaptureGuard {
 private:
@@ -201,7 +201,7 @@ public:
 
   /// Hold the result around `cudaStreamBeginCapture` and its end. Until then
   /// freed memory is not reused. Stream::record needs no guard.
-  ACXXEL_API Expected<CaptureGuard> guardCapture(int Device = 0) noexcept;
+  ACXXEL_API Expected<CaptureGuard> guardCapture() noexcept;
 
 private:
   friend struct detail::Access;

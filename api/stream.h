@@ -68,11 +68,15 @@ enum class CopyKind : unsigned char {
   AsyncPeer
 };
 
-/// Enables a copy between two element types.
+/// Enables a copy between two element types. Compilers print these names.
+template <bool> struct CopyNeedsOneElementTypeAndAWritableDestination {};
+template <> struct CopyNeedsOneElementTypeAndAWritableDestination<true> {
+  using Holds = void;
+};
 template <typename From, typename To>
-using IfCopies =
-    std::enable_if_t<std::is_same_v<std::remove_const_t<From>, To> &&
-                     !std::is_const_v<To>>;
+using IfCopies = typename CopyNeedsOneElementTypeAndAWritableDestination<
+    std::is_same_v<std::remove_const_t<From>, To> &&
+    !std::is_const_v<To>>::Holds;
 
 template <typename Memory> CopySide copySide(Memory &Side) noexcept {
   if constexpr (IsDeviceMemory<Memory> ||
@@ -423,6 +427,9 @@ public:
   __attribute__((always_inline)) operator CUstream_st *() const noexcept {
     return exposeToCUDA(ACXXEL_CUDA_HOOKS);
   }
+
+  /// A stream says nothing of success: ask sync() or takeStatus().
+  explicit operator bool() const = delete;
 
 private:
   friend struct detail::Access;

@@ -187,9 +187,15 @@ public:
     return std::unique_ptr<backend::Module>(std::move(Made));
   }
 
-  std::string addOffsets(std::string_view Source,
-                         const Signature &Kernel) const override {
-    return opencl::addOffsets(Source, Kernel);
+  std::string addOffsets(std::string_view Source, const Signature &Kernel,
+                         const backend::Function &Built) const override {
+    // When one kernel calls another, PoCL shares the callee's `__local`
+    // variables among all groups.
+    const bool Callable =
+        Built.Info.StaticSharedBytes == 0 ||
+        query<cl_uint>(CL.GetDeviceInfo, Device,
+                       cl_uint{CL_DEVICE_VENDOR_ID}) == drivers::NVIDIAVendor;
+    return opencl::addOffsets(Source, Kernel, Callable ? &Built : nullptr);
   }
 
 private:

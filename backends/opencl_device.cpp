@@ -19,8 +19,6 @@ using drivers::checkCL;
 using drivers::CL;
 using drivers::query;
 
-constexpr cl_uint NVIDIA = 0x10DE;
-
 DeviceInfo describeDevice(cl_device_id Id) {
   DeviceInfo Info;
   Info.Name = askText(Id, CL_DEVICE_NAME);
@@ -31,9 +29,10 @@ DeviceInfo describeDevice(cl_device_id Id) {
   Info.Kind = kindOf(Id);
   Info.TotalMemory = ask<cl_ulong>(Id, CL_DEVICE_GLOBAL_MEM_SIZE);
   // NVIDIA reports a quarter of its memory, and allocates all of it.
-  Info.MaxAllocation = ask<cl_uint>(Id, CL_DEVICE_VENDOR_ID) == NVIDIA
-                           ? Info.TotalMemory
-                           : ask<cl_ulong>(Id, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+  Info.MaxAllocation =
+      ask<cl_uint>(Id, CL_DEVICE_VENDOR_ID) == drivers::NVIDIAVendor
+          ? Info.TotalMemory
+          : ask<cl_ulong>(Id, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
   Info.Alignment =
       std::max(1U, ask<cl_uint>(Id, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8);
   Info.ComputeUnits =
@@ -227,7 +226,7 @@ Created<backend::Device> openDevice(cl_context Context, cl_device_id Id) {
   DeviceInfo Info = describeDevice(Id);
   // These two start a command when it is enqueued, and a flush costs 2 us.
   const bool StartsAtOnce =
-      ask<cl_uint>(Id, CL_DEVICE_VENDOR_ID) == NVIDIA ||
+      ask<cl_uint>(Id, CL_DEVICE_VENDOR_ID) == drivers::NVIDIAVendor ||
       Info.Driver.rfind("Portable Computing Language", 0) == 0;
   const bool HasPriorities =
       CL.CreateCommandQueueWithProperties &&

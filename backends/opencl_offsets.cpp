@@ -112,21 +112,68 @@ readList(const std::vector<std::string_view> &Tokens, std::size_t Open) {
   return List;
 }
 
+std::string offsetName(std::size_t Position) {
+  return "acxxel_offset_" + std::to_string(Position);
+}
+
+/// An expression for the pointer \p Name, moved by its offset.
+std::string moved(const backend::Signature &Kernel, std::size_t Position,
+                  const std::string &Name) {
+  const bool Constant =
+      Kernel.Parameters[Position].TypeName.rfind("__constant", 0) == 0;
+  return "(__typeof__(" + Name + "))((" +
+         (Constant ? "__constant" : "__global") + " char *)" + Name + " + " +
+         offsetName(Position) + ")";
+}
+
+std::string addCaller(std::string_view Source, const backend::Signature &Kernel,
+                      const backend::Function &Callee) {
+  std::string Parameters;
+  std::string Offsets;
+  std::string Arguments;
+  for (std::size_t I = 0; I < Kernel.Parameters.size(); ++I) {
+    const std::string Name = "acxxel_argument_" + std::to_string(I);
+    const char *Comma = I == 0 ? "" : ", ";
+    const bool IsPointer =
+        Kernel.Parameters[I].Kind == backend::Parameter::Pointer;
+    Parameters.append(Comma)
+        .append(Kernel.Parameters[I].TypeName)
+        .append(" ")
+        .append(Name);
+    Arguments.append(Comma).append(IsPointer ? moved(Kernel, I, Name) : Name);
+    if (IsPointer)
+      Offsets.append(", ulong ").append(offsetName(I));
+  }
+  const unsigned (&Block)[3] = Callee.RequiredBlock;
+  const std::string Attribute = Block[0] == 0
+                                    ? ""
+                                    : "__attribute__((reqd_work_group_size(" +
+                                          std::to_string(Block[0]) + ", " +
+                                          std::to_string(Block[1]) + ", " +
+                                          std::to_string(Block[2]) + "))) ";
+  return "#define " + Kernel.Symbol + " acxxel_callee\n" + std::string(Source) +
+         "\n\n#undef " + Kernel.Symbol + "\n__kernel " + Attribute + "void " +
+         Kernel.Symbol + "(" + Parameters + Offsets + ") { acxxel_callee(" +
+         Arguments + "); }\n";
+}
+
 } // namespace
 
 std::string addOffsets(std::string_view Source,
-                       const backend::Signature &Kernel) {
+                       const backend::Signature &Kernel,
+                       const backend::Function *Callable) {
   const std::vector<std::string_view> Tokens = tokenize(Source);
   if (hasGlobalVariables(Source, Tokens))
     return std::string(Source);
   std::string Result;
+  bool Defined = false;
   const char *Copied = Source.data();
   const auto InsertAt = [&](const char *Place, const std::string &Text) {
     Result.append(std::exchange(Copied, Place), Place).append(Text);
   };
 
   for (std::size_t At = 1; At + 1 < Tokens.size(); ++At) {
-    if (Tokens[At] != Kernel.Symbol || Tokens[At + 1] != "(")
+    if (Tokens[At] != Kernel.Name || Tokens[At + 1] != "(")
       continue;
     const std::optional<ParameterList> List = readList(Tokens, At + 1);
     if (!List || List->Names.size() != Kernel.Parameters.size())
@@ -141,18 +188,11 @@ std::string addOffsets(std::string_view Source,
       if (Kernel.Parameters[I].Kind != backend::Parameter::Pointer)
         continue;
       const std::string Name(List->Names[I]);
-      const std::string Offset = "acxxel_offset_" + std::to_string(I);
-      Added.append(", ulong ").append(Offset);
-      const bool Constant =
-          Kernel.Parameters[I].TypeName.rfind("__constant", 0) == 0;
+      Added.append(", ulong ").append(offsetName(I));
       Moves.append(Name)
-          .append(" = (__typeof__(")
-          .append(Name)
-          .append(Constant ? "))((__constant char *)" : "))((__global char *)")
-          .append(Name)
-          .append(" + ")
-          .append(Offset)
-          .append("); ");
+          .append(" = ")
+          .append(moved(Kernel, I, Name))
+          .append("; ");
     }
     // The pointers are about to be assigned to.
     for (const std::string_view Const : List->Consts) {
@@ -162,8 +202,12 @@ std::string addOffsets(std::string_view Source,
     InsertAt(Tokens[List->Close].data(), Added);
     if (After == "{")
       InsertAt(After.data() + 1, Moves);
+    Defined |= After == "{";
     At = List->Close;
   }
+  if (!Defined)
+    return Callable ? addCaller(Source, Kernel, *Callable)
+                    : std::string(Source);
   return Result.append(Copied, Source.data() + Source.size());
 }
 

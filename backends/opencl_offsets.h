@@ -7,11 +7,11 @@
 
 namespace acxxel::opencl {
 
-/// See Compiler::addOffsets. It edits the kernel itself: a wrapper that called
-/// it would share its `__local` variables among all groups on PoCL. Lines keep
-/// their numbers.
+/// See Compiler::addOffsets. It edits the kernel itself. If macros hide that
+/// and the kernel is \p Callable, it renames it and adds one that calls it.
 std::string addOffsets(std::string_view Source,
-                       const backend::Signature &Kernel);
+                       const backend::Signature &Kernel,
+                       const backend::Function *Callable = nullptr);
 
 } // namespace acxxel::opencl
 

@@ -137,6 +137,9 @@ Expected<std::vector<Signature>> readKernels(cl_program Program) {
     Signature &Kernel = Kernels.emplace_back();
     Kernel.Name = Kernel.Symbol = Names.substr(Start, End - Start);
     Start = End + 1;
+    // PoCL's name for a kernel that is called like a built-in function.
+    if (std::string_view Plain = Kernel.Symbol; consumePrefix(Plain, "_cl_"))
+      Kernel.Name = Plain;
 
     cl_int Result = CL_SUCCESS;
     const OwnedKernel Made(

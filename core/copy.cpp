@@ -138,7 +138,7 @@ private:
                             locationOf(Memory), Shape.Width};
     OnePin = Pinned && Pinned->Platform == &Where.Platform &&
              (!Pinned->Registered || Pinned->Registered->Segments.size() == 1);
-    if (isSync(Kind))
+    if (isSync(Kind) || !Pinned)
       return transferRows(Whole);
 
     if (Recording *Open = Stream.recording())

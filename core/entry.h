@@ -48,9 +48,8 @@ Status caughtError(StatusCode Code = StatusCode::Unknown,
 /// Why this thread may not use a device.
 Status refuseEntry();
 
-inline const Status &errorOf(const Status &Result) noexcept { return Result; }
-template <typename T>
-const Status &errorOf(const Expected<T> &Result) noexcept {
+inline Status errorOf(const Status &Result) noexcept { return Result; }
+template <typename T> Status errorOf(const Expected<T> &Result) noexcept {
   return Result.getError();
 }
 

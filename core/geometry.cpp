@@ -84,7 +84,10 @@ void chooseBlock(const long long (&Items)[3], const backend::Function &Kernel,
                  Side == detail::Extent::Invalid
                      ? concat("negative or at least ", Side)
                      : concat(Side),
-                 ", past the limit of ", Limit);
+                 ", past the limit of ", Limit,
+                 What[0] == 'b' ? "; for a number of threads in all, use "
+                                  "KernelLaunchDimensions::cover"
+                                : "");
 }
 
 [[gnu::cold, gnu::noinline]] std::string

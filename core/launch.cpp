@@ -52,8 +52,7 @@ struct Launcher {
   template <typename Binder> [[gnu::noinline]] Status launchFully(Binder Bind) {
     BoundArguments Bound;
     ACXXEL_TRY(named(Bind(Bound)));
-    const std::shared_ptr<BoundFunction> Twin =
-        chooseTwin(Stream.Where, *Kernel, Bound);
+    ACXXEL_TRY_VALUE(Twin, chooseTwin(Stream.Where, *Kernel, Bound));
     if (!Twin)
       return named(launchWithSlices(Bound));
     BoundArguments Extended;
@@ -69,8 +68,7 @@ struct Launcher {
       return {};
     SliceHandles Slices(Stream);
     ACXXEL_TRY(Slices.prepare(Bound));
-    ACXXEL_TRY(submit());
-    return Slices.copyBack();
+    return submit();
   }
 
   Status launchBound() {

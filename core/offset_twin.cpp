@@ -10,21 +10,24 @@ namespace acxxel::core {
 namespace {
 
 using backend::Parameter;
+using Twin = std::shared_ptr<BoundFunction>;
 
 bool isPointer(const Parameter &Declared) noexcept {
   return Declared.Kind == Parameter::Pointer;
 }
 
-std::shared_ptr<BoundFunction> buildTwin(backend::Compiler &Compiler,
-                                         const BoundFunction &Kernel) {
+/// Null if the source does not allow one. An error may pass.
+Expected<Twin> buildTwin(backend::Compiler &Compiler,
+                         const BoundFunction &Kernel) {
   PreparedSource Edited = *Kernel.Source;
-  Edited.Request.Source =
-      Compiler.addOffsets(Edited.Request.Source, Kernel.Signature);
+  Edited.Request.Source = Compiler.addOffsets(
+      Edited.Request.Source, Kernel.Signature, *Kernel.Function);
   if (Edited.Request.Source == Kernel.Source->Request.Source)
-    return nullptr;
+    return Twin();
   backend::Created<backend::Module> Built = buildModule(Compiler, Edited);
-  if (Built.isError())
-    return nullptr;
+  if (Built.getError().getCode() == StatusCode::BuildFailed)
+    return Twin();
+  ACXXEL_TRY(Built.getError());
 
   const std::shared_ptr<backend::Module> Module = Built.takeValue();
   const std::vector<Parameter> &Own = Kernel.Signature.Parameters;
@@ -34,35 +37,35 @@ std::shared_ptr<BoundFunction> buildTwin(backend::Compiler &Compiler,
   for (const backend::Signature &Found : Module->Kernels)
     if (Found.Symbol == Kernel.Signature.Symbol &&
         Found.Parameters.size() == Count)
-      if (auto Bound = bindFunction(Module, Found); !Bound.isError())
-        return Bound.takeValue();
-  return nullptr;
+      return bindFunction(Module, Found);
+  return Twin();
 }
 
 } // namespace
 
-std::shared_ptr<BoundFunction> chooseTwin(Device &Where, BoundFunction &Kernel,
-                                          const BoundArguments &Bound) {
+Expected<Twin> chooseTwin(Device &Where, BoundFunction &Kernel,
+                          const BoundArguments &Bound) {
   const std::size_t Alignment = Where.Driver.Can.ViewAlignment;
   // Headers that the compiler reads by itself may have changed by now.
   if (Alignment == 0 || !Kernel.Source || Kernel.Source->LeavesHeaders)
-    return nullptr;
+    return Twin();
   bool Needed = false;
   for (const BoundArguments::Memory &Argument : Bound.Memories) {
     if (!isPointer(Kernel.Signature.Parameters[static_cast<std::size_t>(
             Argument.Position)]))
-      return nullptr;
+      return Twin();
     // No view is empty, and an empty slice may mark the end of another.
     const Slice &Part = Argument.Part;
     Needed |=
         Part.Offset % Alignment != 0 || (Part.Offset > 0 && Part.Bytes == 0);
   }
   if (!Needed)
-    return nullptr;
+    return Twin();
 
   const std::lock_guard Lock(Kernel.Twin.Mutex);
   if (!Kernel.Twin.Tried) {
-    Kernel.Twin.Function = buildTwin(*Where.Driver.getCompiler(), Kernel);
+    ACXXEL_TRY_VALUE(Built, buildTwin(*Where.Driver.getCompiler(), Kernel));
+    Kernel.Twin.Function = std::move(Built);
     Kernel.Twin.Tried = true;
   }
   return Kernel.Twin.Function;

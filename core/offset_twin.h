@@ -10,8 +10,8 @@ namespace acxxel::core {
 
 /// The kernel's twin if no view can serve one of the launch's slices. Null
 /// otherwise, and if no twin can be built.
-std::shared_ptr<BoundFunction> chooseTwin(Device &Where, BoundFunction &Kernel,
-                                          const BoundArguments &Bound);
+Expected<std::shared_ptr<BoundFunction>>
+chooseTwin(Device &Where, BoundFunction &Kernel, const BoundArguments &Bound);
 
 /// The same arguments for the twin: whole buffers, and then their offsets.
 void bindForTwin(const backend::Signature &Kernel, const BoundArguments &Bound,

@@ -134,17 +134,21 @@ Expected<Platform *> addPlatform(std::unique_ptr<backend::Backend> Added,
   return &Made.release()->Public;
 }
 
+bool isDeviceChosenByIndex() noexcept {
+  const char *Wanted = environment("ACXXEL_DEVICE");
+  return *Wanted && Wanted[std::strspn(Wanted, "0123456789")] == '\0';
+}
+
 Expected<int> chosenDevice(const backend::Backend &Devices) {
   const std::string Wanted = environment("ACXXEL_DEVICE");
   if (Wanted.empty())
     return 0;
-  const bool IsIndex =
-      Wanted.find_first_not_of("0123456789") == std::string::npos;
   std::string Known;
   for (int Index = 0; Index < Devices.getDeviceCount(); ++Index) {
     const std::string Name = Devices.getDeviceName(Index);
-    if (IsIndex ? Wanted == concat(Index)
-                : strcasestr(Name.c_str(), Wanted.c_str()) != nullptr)
+    if (isDeviceChosenByIndex()
+            ? Wanted == concat(Index)
+            : strcasestr(Name.c_str(), Wanted.c_str()) != nullptr)
       return Index;
     Known += concat(Index == 0 ? "" : ", ", Index, ": ", Name);
   }
@@ -188,9 +192,8 @@ Expected<DeviceInfo> Platform::getDeviceInfo(int Device) const noexcept {
   });
 }
 
-Expected<CaptureGuard> Platform::guardCapture(int Device) noexcept {
+Expected<CaptureGuard> Platform::guardCapture() noexcept {
   return guarded("guardCapture", [&]() -> Expected<CaptureGuard> {
-    ACXXEL_TRY(State->device(Device).getError());
     return core::publish<CaptureGuard>(
         std::make_unique<core::GuardState>(State->Chores));
   });

@@ -65,6 +65,9 @@ Status checkPinnable(std::size_t Bytes);
 Expected<Platform *> addPlatform(std::unique_ptr<backend::Backend> Added,
                                  int First);
 
+/// Whether ACXXEL_DEVICE is a number.
+bool isDeviceChosenByIndex() noexcept;
+
 /// The device that ACXXEL_DEVICE names, else 0.
 Expected<int> chosenDevice(const backend::Backend &Devices);
 

@@ -21,8 +21,15 @@ constexpr unsigned FencesPerSpare = 8;
 constexpr std::size_t FullBatchBlocks = 32;
 constexpr std::size_t FullBatchBytes = std::size_t{64} << 20;
 
-bool poolingIsOff() noexcept {
-  return strcasecmp(environment("ACXXEL_POOL"), "off") == 0;
+bool poolingIsOff() {
+  const char *Setting = environment("ACXXEL_POOL");
+  const bool Off = strcasecmp(Setting, "off") == 0;
+  static std::atomic<bool> Warned = false;
+  if (!Off && *Setting && strcasecmp(Setting, "on") != 0 &&
+      !Warned.exchange(true))
+    logWarning(concat("ACXXEL_POOL is '", Setting,
+                      "', not 'on' or 'off'; the pool stays on"));
+  return Off;
 }
 
 void giveAll(Pool &Target, BlockList &Blocks) noexcept {
@@ -255,8 +262,9 @@ Status Pool::trim(bool Wait) {
     Platform.drain();
   flushCaches();
   const auto Captured = [] {
-    return failure(StatusCode::InvalidState,
-                   "memory cannot be proven idle while a recording is open");
+    return failure(
+        StatusCode::InvalidState,
+        "memory cannot be proven idle under a recording or a CaptureGuard");
   };
   Upkeep::Turn Turn = Platform.Chores.enter();
   if (!Turn)

@@ -72,7 +72,7 @@ void watchProcess() {
 }
 
 const char *environment(const char *Name) noexcept {
-  const char *Value = std::getenv(Name); // NOLINT(concurrency-mt-unsafe)
+  const char *Value = secure_getenv(Name);
   return Value ? Value : "";
 }
 

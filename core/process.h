@@ -19,7 +19,8 @@ inline std::atomic<Phase> Process = Phase::Running;
 /// Call after loading a driver, so that we finish before it does.
 void watchProcess();
 
-/// The value of an environment variable, or "" if it is not set.
+/// The value of an environment variable, or "" if it is not set or the program
+/// is setuid.
 const char *environment(const char *Name) noexcept;
 
 /// The one T of the process. It is never destroyed, because static objects and

@@ -30,23 +30,18 @@ constexpr std::size_t MaxEntries = 4096;
 /// A draft as old as this has lost its writer.
 constexpr std::time_t DraftSeconds = 600;
 
-std::string variable(const char *Name) {
-  const char *Value = secure_getenv(Name);
-  return Value ? Value : "";
-}
-
 std::string chooseDirectory() {
-  if (std::string Chosen = variable("ACXXEL_CACHE_DIR"); !Chosen.empty())
+  if (std::string Chosen = environment("ACXXEL_CACHE_DIR"); !Chosen.empty())
     return strcasecmp(Chosen.c_str(), "off") == 0 ? "" : Chosen;
   // The XDG specification ignores relative paths.
-  if (const std::string Base = variable("XDG_CACHE_HOME"); Base[0] == '/')
+  if (const std::string Base = environment("XDG_CACHE_HOME"); Base[0] == '/')
     return Base + "/acxxel";
-  const std::string Home = variable("HOME");
+  const std::string Home = environment("HOME");
   return Home[0] == '/' ? Home + "/.cache/acxxel" : "";
 }
 
 std::size_t chooseLimit() {
-  const std::string Text = variable("ACXXEL_CACHE_MIB");
+  const std::string Text = environment("ACXXEL_CACHE_MIB");
   const char *End = Text.data() + Text.size();
   std::uint32_t Mebibytes = DefaultMebibytes;
   const auto Read = std::from_chars(Text.data(), End, Mebibytes);

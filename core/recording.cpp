@@ -131,7 +131,7 @@ Status Recording::placeEvent(const detail::Handle &Event, StreamState &Member) {
 }
 
 Status Recording::waitOnEvent(const Object *Event, Stream &Waiting) {
-  StreamState &Member = *core::streamOf(Waiting);
+  StreamState &Member = streamOf(detail::Access::state(Waiting));
   const bool Joins = Member.recording() != this;
   Status Result = attempt([&]() -> Status {
     ACXXEL_TRY(Where.requireSame(Member.Where, "the stream"));

@@ -5,24 +5,6 @@
 
 namespace acxxel::core {
 
-namespace {
-
-/// An argument that overlaps \p Part from another start, where either is
-/// written, so that no copy can stand in for it; or null.
-const BoundArguments::Memory *findConflict(const BoundArguments &Bound,
-                                           const Slice &Part,
-                                           bool Writable) noexcept {
-  for (const BoundArguments::Memory &Other : Bound.Memories)
-    if (Other.Part.Owner == Part.Owner && Other.Part.Offset != Part.Offset &&
-        (Writable || Other.Writable) && Other.Part.Bytes > 0 &&
-        Other.Part.Offset < Part.Offset + Part.Bytes &&
-        Part.Offset < Other.Part.Offset + Other.Part.Bytes)
-      return &Other;
-  return nullptr;
-}
-
-} // namespace
-
 Status SliceHandles::prepare(BoundArguments &Bound) {
   for (const BoundArguments::Memory &Argument : Bound.Memories) {
     ACXXEL_TRY(use(*Argument.Part.Owner, Stream));
@@ -56,41 +38,25 @@ SliceHandles::handleFor(const BoundArguments &Bound,
 }
 
 Expected<void *> SliceHandles::standInFor(const BoundArguments &Bound,
-                                          Slice Part) {
-  for (const StandIn &Made : StandIns)
-    if (Made.Original.Owner == Part.Owner &&
-        Made.Original.Offset == Part.Offset)
-      return Made.Copy.Owner->Handle;
-
-  // Arguments that start at the same place share one stand-in.
-  bool Writable = false;
+                                          const Slice &Part) {
+  // Copying back would undo whatever other work wrote there meanwhile.
   for (const BoundArguments::Memory &Other : Bound.Memories)
-    if (Other.Part.Owner == Part.Owner && Other.Part.Offset == Part.Offset) {
-      Part.Bytes = std::max(Part.Bytes, Other.Part.Bytes);
-      Writable = Writable || Other.Writable;
-    }
-  if (const auto *Other = findConflict(Bound, Part, Writable))
-    return failure(StatusCode::Unsupported, "argument ", Other->Position + 1,
-                   " overlaps a slice that starts at byte ", Part.Offset,
-                   ", and one of them is writable; away from multiples of ",
-                   Stream.Where.Driver.Can.ViewAlignment,
-                   " bytes this backend needs the kernel's source for that, "
-                   "with plain parameters; or pass disjoint slices");
+    if (Other.Writable && Other.Part.Owner == Part.Owner &&
+        Other.Part.Bytes > 0 && Other.Part.Offset < Part.Offset + Part.Bytes &&
+        Part.Offset < Other.Part.Offset + Other.Part.Bytes)
+      return failure(StatusCode::Unsupported, "argument ", Other.Position + 1,
+                     " may write to a slice that starts at byte ", Part.Offset,
+                     "; away from multiples of ",
+                     Stream.Where.Driver.Can.ViewAlignment,
+                     " bytes this backend must rebuild the kernel for that, "
+                     "and cannot rebuild this one; "
+                     "pass the slice's base() and its offset() instead");
 
   ACXXEL_TRY_VALUE(Range, allocateOn(Stream, Part.Bytes));
-  StandIns.push_back({Part, Writable, detail::OwnedRange(Range)});
+  StandIns.push_back(detail::OwnedRange(Range));
   ACXXEL_TRY(Stream.queue().copy(
       locationOf(Range), {Part.Owner->Handle, Part.Offset}, Part.Bytes));
   return Range.Owner->Handle;
-}
-
-Status SliceHandles::copyBack() {
-  for (const StandIn &Made : StandIns)
-    if (Made.Writable)
-      ACXXEL_TRY(Stream.queue().copy(
-          {Made.Original.Owner->Handle, Made.Original.Offset},
-          locationOf(Made.Copy), Made.Original.Bytes));
-  return {};
 }
 
 } // namespace acxxel::core

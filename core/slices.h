@@ -9,31 +9,22 @@ namespace acxxel::core {
 
 /// Where buffers are not addresses, a slice becomes a view. One at an offset
 /// that allows no view, for a kernel with no twin (core/offset_twin.h), is
-/// copied to a stand-in, and back after the kernel.
+/// copied to a stand-in if it is only read.
 class SliceHandles {
 public:
   explicit SliceHandles(StreamState &Target) noexcept : Stream(Target) {}
 
-  /// Before the launch: fills in the handles, and orders the memory's use.
+  /// Fills in the handles, and orders the memory's use.
   Status prepare(BoundArguments &Bound);
 
-  /// After the launch.
-  Status copyBack();
-
 private:
-  struct StandIn {
-    Slice Original;
-    bool Writable;
-    detail::OwnedRange Copy;
-  };
-
   Expected<void *> handleFor(const BoundArguments &Bound,
                              const BoundArguments::Memory &Argument);
-  Expected<void *> standInFor(const BoundArguments &Bound, Slice Part);
+  Expected<void *> standInFor(const BoundArguments &Bound, const Slice &Part);
 
   StreamState &Stream;
   FixedVector<std::shared_ptr<View>, 8> Views;
-  FixedVector<StandIn, 4> StandIns;
+  FixedVector<detail::OwnedRange, 4> StandIns;
 };
 
 } // namespace acxxel::core

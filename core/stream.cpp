@@ -81,7 +81,7 @@ Status StreamState::takeCheckpoint() {
 
 Expected<std::shared_ptr<backend::Marker>>
 StreamState::checkpoint(std::uint64_t Stamp) {
-  const std::shared_ptr<backend::Marker> Done;
+  std::shared_ptr<backend::Marker> Done;
   if (Stamp < DoneBefore)
     return Done;
   const std::lock_guard Lock(CheckpointMutex);

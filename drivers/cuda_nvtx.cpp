@@ -7,8 +7,7 @@
 namespace acxxel::drivers {
 
 bool isNVTXWanted() noexcept {
-  // NOLINTNEXTLINE(concurrency-mt-unsafe)
-  return std::getenv("NVTX_INJECTION64_PATH") != nullptr;
+  return secure_getenv("NVTX_INJECTION64_PATH") != nullptr;
 }
 
 void pushNVTXRange(const char *Name) noexcept { nvtxRangePushA(Name); }

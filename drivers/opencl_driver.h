@@ -83,6 +83,8 @@ struct OpenCLDriver {
 #undef ACXXEL_DECLARE
 };
 
+inline constexpr cl_uint NVIDIAVendor = 0x10DE;
+
 /// Usable once openOpenCL has succeeded.
 extern OpenCLDriver CL;
 

@@ -153,6 +153,18 @@ void misuse(Platform &P, Stream &S, const Kernel &K, Span<int> Host,
   S.launch(K, 1, FloatDevice);
 #endif
 
+#ifdef STREAM_AS_A_CONDITION
+  static_cast<void>(static_cast<bool>(S));
+#else
+  static_cast<void>(static_cast<bool>(S.sync()));
+#endif
+
+#ifdef ARITHMETIC_ON_MEMORY
+  S.launch(K, 1, DeviceMemory<int>() + 1);
+#else
+  S.launch(K, 1, DeviceMemory<int>().asSpan().subspan(0));
+#endif
+
 #ifdef LAUNCH_PINNED_SPAN
   S.launch(K, 1, Pinned);
 #else

@@ -91,7 +91,7 @@ TEST_P(CheckedLaunch, WithoutItsSourceSuchAnOverlapIsRightOrRefused) {
   const auto All = Memory.asSpan();
   S.launch(Alias, 1, All.subspan(1), 7, SharedMemory<int>(1), All.subspan(2));
   if (isOpenCL()) {
-    EXPECT_ERROR(S.sync(), Unsupported, "overlap");
+    EXPECT_ERROR(S.sync(), Unsupported, "rebuild");
   }
   EXPECT_EQ(download(Memory), isOpenCL() ? Ints(5) : (Ints{0, 0, 7, 14, 0}));
 }
@@ -119,7 +119,7 @@ TEST_P(CheckedLaunch, ASliceIsAPointerIntoItsAllocation) {
   EXPECT_EQ(download(Memory), (Ints{5, 700, 0, 31, 731}));
 }
 
-TEST_P(CheckedLaunch, AKernelWithoutItsSourceTakesOddSlices) {
+TEST_P(CheckedLaunch, AKernelWithoutItsSourceReadsOddSlices) {
   const std::string Binary =
       take(take(P->createProgramFromSource(source())).getBinary());
   const Kernel Sum =
@@ -127,12 +127,56 @@ TEST_P(CheckedLaunch, AKernelWithoutItsSourceTakesOddSlices) {
   auto Memory = upload(sequence(10));
   const auto All = Memory.asSpan();
   const auto Work = [&](Stream &Into) {
-    Into.launch(Sum, 64, All.subspan(1, 2), All.subspan(5, 2),
-                All.subspan(1, 3), 2);
+    Into.launch(Sum, 64, All.subspan(3, 2), All.subspan(5, 2), All.first(2), 2);
   };
   Work(S);
-  S.replay(take(S.record(Work)));
-  EXPECT_EQ(download(Memory), (Ints{0, 11, 14, 3, 4, 5, 6, 7, 8, 9}));
+  EXPECT_EQ(download(Memory), (Ints{8, 10, 2, 3, 4, 5, 6, 7, 8, 9}));
+  S.asyncFillD(All.subspan(3, 2), 0).replay(take(S.record(Work)));
+  EXPECT_EQ(download(Memory), (Ints{5, 6, 2, 0, 0, 5, 6, 7, 8, 9}));
+}
+
+constexpr const char *MadeByMacros = R"(
+#include <acxxel/kernel.h>
+#define DEFINE(Type, Name, Setup, Place) \
+  ACXXEL_KERNEL void ACXXEL_BLOCK_SIZE(2, 1, 1) Name##_##Type( \
+      ACXXEL_GLOBAL const Type *In, ACXXEL_GLOBAL Type *Out) { \
+    Setup Value[2]; \
+    Value[Place] = In[Place]; \
+    acxxelBarrier(); \
+    Out[acxxelLocalId(0)] = 2 * Value[acxxelLocalId(0)]; \
+  }
+DEFINE(int, plain, int, acxxelLocalId(0))
+DEFINE(int, shared, ACXXEL_SHARED int, 1 - acxxelLocalId(0))
+)";
+
+TEST_P(CheckedLaunch, AKernelMadeByMacrosTakesOddSlices) {
+  const Program Built = take(P->createProgramFromSource(MadeByMacros));
+  auto Memory = upload(Ints{0, 1, 2, 0, 0, 0});
+  const auto All = Memory.asSpan();
+  EXPECT_OK(S.launch(take(Built.createKernel("plain_int")), 2, All.subspan(1),
+                     All.subspan(3)));
+  EXPECT_EQ(download(Memory), (Ints{0, 1, 2, 2, 4, 0}));
+
+  // With shared variables it can at least read one, and never writes wrongly.
+  const Kernel Shared = take(Built.createKernel("shared_int"));
+  auto Out = upload(Ints(3));
+  EXPECT_OK(S.launch(Shared, 2, All.subspan(3), Out));
+  const bool Refused =
+      S.launch(Shared, 2, All.subspan(3), Out.asSpan().subspan(1))
+          .sync()
+          .isError();
+  EXPECT_EQ(Refused, isOpenCL() && info().Kind == DeviceKind::CPU);
+  EXPECT_EQ(download(Out), Refused ? (Ints{4, 8, 0}) : (Ints{4, 4, 8}));
+}
+
+TEST_P(CheckedLaunch, AKernelMayHaveABuiltInFunctionsName) {
+  if (!isOpenCL() || info().Kind != DeviceKind::CPU)
+    GTEST_SKIP() << "only PoCL renames such a kernel";
+  const Program Built = take(P->createProgramFromSource(
+      "kernel void length(global int *X) { *X = 7; }"));
+  auto Memory = upload(Ints(2));
+  S.launch(take(Built.createKernel("length")), 1, Memory.asSpan().subspan(1));
+  EXPECT_EQ(download(Memory), (Ints{0, 7}));
 }
 
 TEST_P(CheckedLaunch, AWrongCountIsRefused) {

@@ -135,7 +135,6 @@ TEST_P(Devices, AnIndexOutOfRangeIsRefused) {
     EXPECT_INVALID(P->getDeviceInfo(Device), "getDeviceInfo", Device);
     EXPECT_INVALID(P->getMemoryStats(Device), "getMemoryStats", Device);
     EXPECT_INVALID(P->trimMemory(Device), "trimMemory", Device);
-    EXPECT_INVALID(P->guardCapture(Device), "guardCapture", Device);
   }
 }
 

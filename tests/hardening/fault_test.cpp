@@ -23,9 +23,9 @@ protected:
                                                : "#include \"affine.h\""),
                     {},
                     Words(LargeWords)};
-    On.Binary = take(take(P->createProgramFromFile(On.Path)).getBinary());
-    On.Affine = take(
-        take(P->createProgramFromBinary(On.Binary)).createKernel("affine"));
+    const Program Built = take(P->createProgramFromFile(On.Path));
+    On.Binary = take(Built.getBinary());
+    On.Affine = take(Built.createKernel("affine"));
     // Enough to earn a staging ring.
     for (int Round = 0; Round < (LargeWords > 0 ? 32 : 1); ++Round)
       ASSERT_OK(Work(On));

@@ -94,6 +94,11 @@ struct Module final : Wrapper<backend::Module> {
 
 struct Compiler final : backend::Compiler {
   std::string getIdentity() override { return Real->getIdentity(); }
+  std::string addOffsets(std::string_view Source,
+                         const backend::Signature &Kernel,
+                         const backend::Function &Built) const override {
+    return Real->addOffsets(Source, Kernel, Built);
+  }
   Created<backend::Module>
   compile(const backend::CompileRequest &Request) override {
     ACXXEL_FAIL_OR(wrap<Module>(Real->compile(Request)));
