@@ -107,9 +107,12 @@ Created<backend::Backend> open() {
       return ask<cl_bool>(Id, CL_DEVICE_HOST_UNIFIED_MEMORY) == 0 ? 0 : 1;
     return Kind == DeviceKind::Other ? 2 : 3;
   };
-  std::stable_sort(Ids.begin(), Ids.end(), [&](auto *Left, auto *Right) {
-    return Rank(Left) < Rank(Right);
-  });
+  // Equal ranks keep the drivers' order.
+  std::multimap<int, cl_device_id> Ranked;
+  for (cl_device_id Id : Ids)
+    Ranked.emplace(Rank(Id), Id);
+  std::transform(Ranked.begin(), Ranked.end(), Ids.begin(),
+                 [](const auto &Entry) { return Entry.second; });
   return std::unique_ptr<backend::Backend>(
       std::make_unique<Backend>(std::move(Ids)));
 }

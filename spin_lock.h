@@ -9,27 +9,31 @@
 
 namespace acxxel {
 
+/// Spins, then yields, then sleeps.
+template <typename Predicate>
+[[gnu::noinline]] void waitUntil(Predicate Done) noexcept {
+  for (unsigned long Tries = 0; !Done(); ++Tries)
+    if (Tries > 2048)
+      std::this_thread::sleep_for(
+          std::chrono::microseconds(Tries > 4096 ? 1000 : 50));
+    else if (Tries > 1024)
+      std::this_thread::yield();
+}
+
 /// One atomic exchange, where a mutex takes two. For sections that are nearly
 /// always short; a waiter falls back on sleeping.
 class SpinLock {
 public:
   void lock() noexcept {
     if (Held.exchange(true, std::memory_order_acquire))
-      wait();
+      waitUntil([this] {
+        return !Held.load(std::memory_order_relaxed) &&
+               !Held.exchange(true, std::memory_order_acquire);
+      });
   }
   void unlock() noexcept { Held.store(false, std::memory_order_release); }
 
 private:
-  [[gnu::noinline]] void wait() noexcept {
-    for (unsigned Tries = 0; Held.load(std::memory_order_relaxed) ||
-                             Held.exchange(true, std::memory_order_acquire);
-         ++Tries)
-      if (Tries > 2048)
-        std::this_thread::sleep_for(std::chrono::microseconds(50));
-      else if (Tries > 1024)
-        std::this_thread::yield();
-  }
-
   std::atomic<bool> Held = false;
 };
 

@@ -98,8 +98,7 @@ public:
 
   /// Takes the other's value, or shares its error.
   Expected(Expected &&Other) noexcept(std::is_nothrow_move_constructible_v<T>)
-      // NOLINTNEXTLINE(performance-move-constructor-init): it must stay an
-      // error.
+      // NOLINTNEXTLINE(performance-move-constructor-init)
       : Failure(Other.getError()) {
     if (!isError())
       construct(std::move(Other.Value));
@@ -120,7 +119,7 @@ public:
   }
 
   /// Replaces the value or error.
-  Expected &operator=(Expected Other) {
+  Expected &operator=(Expected Other) { // NOLINT(*-unnecessary-value-param)
     if (!isError() && !Other.isError()) {
       Value = std::move(Other.Value);
       return *this;

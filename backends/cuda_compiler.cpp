@@ -118,7 +118,8 @@ private:
       ACXXEL_TRY(
           check(CU.ModuleEnumerateFunctions(Listed.data(), Count, handle()),
                 "cuModuleEnumerateFunctions"));
-    for (CUfunction Unloaded : Listed) {
+    for (unsigned Index = 0; Index < Count; ++Index) {
+      CUfunction Unloaded = Listed[Index];
       const char *Symbol = nullptr;
       ACXXEL_TRY(check(CU.FuncGetName(&Symbol, Unloaded), "cuFuncGetName"));
       Signature &Kernel = Kernels.emplace_back();

@@ -99,8 +99,8 @@ Status Graph::instantiate(backend::NativeGraph *Earlier) {
                "cuGraphInstantiate");
 }
 
-Status Graph::launch(CUstream Stream) {
-  return check(CU.GraphLaunch(Instance, Stream), "cuGraphLaunch");
+CUresult Graph::launch(CUstream Stream) noexcept {
+  return CU.GraphLaunch(Instance, Stream);
 }
 
 } // namespace acxxel::cuda

@@ -23,7 +23,7 @@ public:
   Status instantiate(backend::NativeGraph *Earlier) override;
 
   /// The context must be current.
-  Status launch(CUstream Stream);
+  CUresult launch(CUstream Stream) noexcept;
 
 private:
   CUcontext Context;

@@ -2,6 +2,7 @@
 
 #include "backends/cuda_function.h"
 #include "backends/cuda_graph.h"
+#include "gate.h"
 
 #include <cstring>
 
@@ -84,19 +85,19 @@ public:
   }
 
   Status write(Location To, const void *From, std::size_t Bytes) override {
-    const ContextScope Scope(Context);
+    const Enqueuing Scope(*this);
     return check(CU.MemcpyHtoDAsync(addressOf(To), From, Bytes, Stream),
                  "cuMemcpyHtoDAsync");
   }
 
   Status read(void *To, Location From, std::size_t Bytes) override {
-    const ContextScope Scope(Context);
+    const Enqueuing Scope(*this);
     return check(CU.MemcpyDtoHAsync(To, addressOf(From), Bytes, Stream),
                  "cuMemcpyDtoHAsync");
   }
 
   Status copy(Location To, Location From, std::size_t Bytes) override {
-    const ContextScope Scope(Context);
+    const Enqueuing Scope(*this);
     return check(
         CU.MemcpyDtoDAsync(addressOf(To), addressOf(From), Bytes, Stream),
         "cuMemcpyDtoDAsync");
@@ -106,6 +107,7 @@ public:
     const auto TypeOf = [](const backend::RegionCopy::Side &Side) {
       return Side.Host ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
     };
+    // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization)
     CUDA_MEMCPY3D Box = {};
     Box.srcMemoryType = TypeOf(Copy.From);
     Box.srcHost = Copy.From.Host;
@@ -120,7 +122,7 @@ public:
     Box.WidthInBytes = Copy.Width;
     Box.Height = Copy.Height;
     Box.Depth = Copy.Depth;
-    const ContextScope Scope(Context);
+    const Enqueuing Scope(*this);
     return check(CU.Memcpy3DAsync(&Box, Stream), "cuMemcpy3DAsync");
   }
 
@@ -128,7 +130,7 @@ public:
                   Location From, std::size_t Bytes) override {
     auto *ToContext = static_cast<CUcontext>(Target.NativeContext);
     auto *FromContext = static_cast<CUcontext>(Source.NativeContext);
-    const ContextScope Scope(Context);
+    const Enqueuing Scope(*this);
     // Where this fails, the driver copies through the host.
     if (CUcontext Far = ToContext == Context ? FromContext : ToContext;
         LastPeer.exchange(Far) != Far)
@@ -140,7 +142,7 @@ public:
 
   Status fill(Location To, std::size_t Bytes, const void *Pattern,
               std::size_t PatternBytes) override {
-    const ContextScope Scope(Context);
+    const Enqueuing Scope(*this);
     const CUdeviceptr Start = addressOf(To);
     const std::size_t Count = Bytes / PatternBytes;
     return check(PatternBytes == 1
@@ -157,17 +159,17 @@ public:
 
   Status launch(backend::Function &Kernel,
                 const backend::Launch &Shape) override {
-    const ContextScope Scope(Context);
+    const Enqueuing Scope(*this);
     return static_cast<Function &>(Kernel).launch(Stream, Shape);
   }
 
   Status record(backend::Marker &Point) override {
-    const ContextScope Scope(Context);
+    const Enqueuing Scope(*this);
     return check(CU.EventRecord(Marker::of(Point), Stream), "cuEventRecord");
   }
 
   Status wait(backend::Marker &Point) override {
-    const ContextScope Scope(Context);
+    const Enqueuing Scope(*this);
     return check(CU.StreamWaitEvent(Stream, Marker::of(Point), 0),
                  "cuStreamWaitEvent");
   }
@@ -182,7 +184,7 @@ public:
 
   // Only the older call runs after an error; only the newer can be captured.
   Status call(backend::HostCall &Call) override {
-    const ContextScope Scope(Context);
+    const Enqueuing Scope(*this);
     if (!isCapturing())
       return check(CU.StreamAddCallback(Stream, runCallback, &Call, 0),
                    "cuStreamAddCallback");
@@ -212,13 +214,32 @@ public:
 
   Status replay(backend::NativeGraph &Work) override {
     const ContextScope Scope(Context);
-    return static_cast<Graph &>(Work).launch(Stream);
+    Order.own();
+    const CUresult Result = static_cast<Graph &>(Work).launch(Stream);
+    Order.disown();
+    return check(Result, "cuGraphLaunch");
   }
 
   CUstream Stream = nullptr;
   bool Owned = false;
 
 private:
+  /// The driver can lose what another thread enqueues on a stream during a
+  /// graph's launch on it, such as a wait. So that launch has Order to itself.
+  class Enqueuing : ContextScope {
+  public:
+    explicit Enqueuing(Queue &Target) noexcept
+        : ContextScope(Target.Context), Order(Target.Order) {
+      Order.share();
+    }
+    Enqueuing(const Enqueuing &) = delete;
+    Enqueuing &operator=(const Enqueuing &) = delete;
+    ~Enqueuing() { Order.unshare(); }
+
+  private:
+    Gate &Order;
+  };
+
   static void CUDA_CB runCallback(CUstream /*Stream*/, CUresult Result,
                                   void *Call) noexcept {
     Status Device;
@@ -236,6 +257,7 @@ private:
   }
 
   CUcontext Context;
+  Gate Order;
   std::atomic<CUcontext> LastPeer = nullptr;
 };
 

@@ -23,6 +23,7 @@ void compareEnqueues(Row &Result, Rig &On, OurCall Ours, PeerCall Peer,
 void addCalls(Rig &On) {
   On.add("call/raw-launch", "driver", Within100ns, [&On](Row &Result) {
     TinyKernel Tiny(On);
+    On.Raw->setArguments(Tiny.Counter.handle(), 1);
     int *Counter = Tiny.Counter;
     int Amount = 1;
     void *Arguments[] = {&Counter, &Amount};
@@ -36,6 +37,7 @@ void addCalls(Rig &On) {
   });
   On.add("call/checked-launch", "driver", Within100ns, [&On](Row &Result) {
     TinyKernel Tiny(On);
+    On.Raw->setArguments(Tiny.Counter.handle(), 1);
     compareEnqueues(
         Result, On,
         [&](acxxel::Stream &Stream) {

@@ -125,6 +125,8 @@ Stream &Stream::enqueueCallback(detail::Callback *Adopted) noexcept {
       *this, "addCallback", [&](core::StreamState &Self) -> Status {
         if (!Function)
           throw std::bad_alloc();
+        // Its first word points into the code that made it, maybe a plugin.
+        core::keepLoaded(core::pointerAt(Function.get()));
         if (core::Recording *Open = Self.recording())
           return Open->addCallback(std::move(Function), Self);
 

@@ -4,6 +4,8 @@
 #include "core/recording.h"
 #include "core/registration.h"
 
+#include <tuple>
+
 namespace acxxel {
 
 namespace core {
@@ -102,7 +104,7 @@ private:
       return Result;
     }
     ACXXEL_TRY(Queue.call(*Sweep));
-    static_cast<void>(Sweep.release());
+    std::ignore = Sweep.release();
     return {};
   }
 

@@ -10,6 +10,7 @@
 
 #include <cstdlib>
 #include <mutex>
+#include <unordered_set>
 
 namespace acxxel::core {
 
@@ -53,18 +54,33 @@ void watchMainThread() noexcept {
 
 [[maybe_unused]] const bool WatchedFromStart = (watchMainThread(), true);
 
-/// Our threads outlive a plugin's `dlclose`, so its code must too.
-void stayLoaded() noexcept {
-  Dl_info Self = {};
-  if (dladdr(&Watching, &Self) != 0)
-    dlopen(Self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
-}
-
 } // namespace
 
+void keepLoaded(const void *Address) {
+  thread_local const void *Last = nullptr;
+  if (Address == Last)
+    return;
+  struct Known {
+    std::mutex Mutex;
+    std::unordered_set<const void *> Addresses;
+  };
+  auto &All = immortal<Known>();
+  std::unique_lock Lock(All.Mutex);
+  if (All.Addresses.count(Address) == 0) {
+    // The loader has a lock of its own, and a plugin's start-up holds that.
+    Lock.unlock();
+    if (Dl_info Library = {}; dladdr(Address, &Library) != 0)
+      dlopen(Library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+    Lock.lock();
+    All.Addresses.insert(Address);
+  }
+  Last = Address;
+}
+
 void watchProcess() {
+  // Our threads outlive a plugin's `dlclose`, so its code must too.
+  keepLoaded(&Watching);
   if (!Watching.exchange(true)) {
-    stayLoaded();
     pthread_atfork(nullptr, nullptr, [] { Process = Phase::Forked; });
   }
   if (std::atexit(shutDown) != 0)

@@ -19,6 +19,9 @@ inline std::atomic<Phase> Process = Phase::Running;
 /// Call after loading a driver, so that we finish before it does.
 void watchProcess();
 
+/// Stops `dlclose` from unloading the library that holds \p Address.
+void keepLoaded(const void *Address);
+
 /// The value of an environment variable, or "" if it is not set or the program
 /// is setuid.
 const char *environment(const char *Name) noexcept;

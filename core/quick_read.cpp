@@ -26,7 +26,7 @@ constexpr unsigned char Blank = 0xA5;
 
 /// Spins through a short wait, and sleeps through a long one for a small part
 /// of the time so far. Only the driver knows whether the stream has failed.
-Status await(StreamState &Stream, const volatile unsigned char *Watched,
+Status await(StreamState &Stream, const std::atomic<unsigned char> *Watched,
              std::size_t Count) {
   // Unlike a query of the queue, a marker ignores what other threads add.
   std::shared_ptr<backend::Marker> End;
@@ -90,7 +90,8 @@ Expected<bool> QuickReader::tryRead(StreamState &Stream,
   const Status Result = attempt([&]() -> Status {
     ACXXEL_TRY(Stream.queue().read(Box->Data, Whole.Memory, Whole.Bytes));
     Stream.noteBusy();
-    return await(Stream, static_cast<unsigned char *>(Box->Data), Watched);
+    return await(Stream, static_cast<std::atomic<unsigned char> *>(Box->Data),
+                 Watched);
   });
   if (Result.isError()) {
     Stream.Where.retire(std::move(Box));

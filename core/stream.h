@@ -5,8 +5,8 @@
 
 #include "core/device.h"
 #include "core/entry.h"
-#include "core/gate.h"
 #include "core/object.h"
+#include "gate.h"
 
 #include <cstdint>
 #include <limits>

@@ -44,7 +44,9 @@ HostSpan *beginHost(const char *Category, const char *Name,
   }
   Newest = nullptr;
   bestEffort([&] {
-    Newest = new HostSpan{Category, Name, std::string(Detail), Bytes, now()};
+    Newest = std::make_unique<HostSpan>(
+                 HostSpan{Category, Name, std::string(Detail), Bytes, now()})
+                 .release();
   });
   if (Newest && profiler().Push)
     profiler().Push(Name);

@@ -120,7 +120,7 @@ std::string describe(TypeCode Type) {
 }
 
 std::string describe(const detail::Argument &Given) {
-  const std::string Type = (Given.Const ? "const " : "") + describe(Given.Type);
+  std::string Type = (Given.Const ? "const " : "") + describe(Given.Type);
   switch (Given.Kind) {
   case detail::Argument::Memory:
     return "DeviceMemory<" + Type + ">";

@@ -18,6 +18,9 @@
 #error "<acxxel/kernel.h> is for device code: compile it as CUDA or OpenCL C"
 #endif
 
+// This is C too, and its macros take names and types.
+// NOLINTBEGIN(*-macro-parentheses,*-identifier-naming,*-redundant-void-arg)
+
 /// Unrolls the loop that follows.
 #define ACXXEL_UNROLL _Pragma("unroll")
 
@@ -57,5 +60,7 @@ ACXXEL_FUNCTION uint32_t acxxelLocalIndex(void) {
              acxxelLocalSize(0) +
          acxxelLocalId(0);
 }
+
+// NOLINTEND(*-macro-parentheses,*-identifier-naming,*-redundant-void-arg)
 
 #endif

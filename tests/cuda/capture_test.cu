@@ -3,6 +3,7 @@
 #include "cuda/cuda_test.h"
 #include "support/threads.h"
 
+#include <atomic>
 #include <chrono>
 #include <thread>
 
@@ -122,6 +123,49 @@ TEST_F(Capture, CleaningUpBreaksNoCaptureOfTheApplications) {
     EXPECT_EQ(cudaGraphDestroy(Captured), cudaSuccess);
   }
   EXPECT_EQ(cudaStreamDestroy(Own), cudaSuccess);
+}
+
+__global__ void storeSlowly(volatile int *Place, int Value) {
+  for (const long long Start = clock64(); clock64() - Start < 100000;)
+    ;
+  *Place = Value;
+}
+
+__global__ void countMisses(const volatile int *Place, int Value, int *Misses) {
+  *Misses += *Place != Value ? 1 : 0;
+}
+
+using LargeRace = CUDATest;
+
+TEST_F(LargeRace, AReplayLosesNoWaitOfAnotherThread) {
+  auto Cell = upload(Ints{0});
+  auto Misses = upload(Ints{0});
+  auto Spare = upload(Ints{0, 0});
+  const auto First = Spare.asSpan().first(1);
+  const auto Last = Spare.asSpan().last(1);
+  const Graph Work = take(S.record([&](Stream &Into) {
+    Into.asyncCopyDToD(First, Last);
+    Into.launch(add<int>, 1, First, 1, 1).asyncCopyDToD(Last, First);
+  }));
+  Stream Producer = take(P->createStream());
+  const Event Stored = newEvent();
+  std::atomic<int> Round = 0;
+  constexpr int Rounds = 10000;
+  std::thread Replayer([&] {
+    for (int Seen = 0; Seen < Rounds;)
+      if (const int Now = Round; std::exchange(Seen, Now) != Now)
+        S.replay(Work).replay(Work);
+  });
+  while (Round < Rounds) {
+    const int Value = ++Round;
+    for (volatile int Delay = 0; Delay < Value * 37 % 4000;)
+      Delay = Delay + 1;
+    Producer.launch(storeSlowly, 1, Cell, Value).enqueueEvent(Stored);
+    EXPECT_OK(S.waitOnEvent(Stored));
+    EXPECT_OK(S.launch(countMisses, 1, Cell, Value, Misses));
+  }
+  Replayer.join();
+  EXPECT_EQ(download(Misses), Ints{0});
 }
 
 } // namespace

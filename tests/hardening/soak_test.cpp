@@ -300,6 +300,8 @@ protected:
 ACXXEL_ON_EACH_PLATFORM(Soak);
 
 TEST_P(Soak, ManyThreadsGiveTheModelsResult) {
+  // Else each of malloc's arenas comes to keep megabytes that it cannot trim.
+  mallopt(M_TRIM_THRESHOLD, 128 * 1024); // NOLINT(concurrency-mt-unsafe)
   WarningLog Log;
   World All(*P, std::min(deviceCount(), 2));
   for (int Device = 0; Device < All.Devices; ++Device)

@@ -1,18 +1,16 @@
-// Lets calls share a stream, and a recording own it.
+// A reader-writer lock for hot paths, private to the library.
 
-#ifndef ACXXEL_CORE_GATE_H
-#define ACXXEL_CORE_GATE_H
+#ifndef ACXXEL_GATE_H
+#define ACXXEL_GATE_H
 
-#include "core/fence.h"
+#include "spin_lock.h"
 
 #include <atomic>
-#include <chrono>
 
-namespace acxxel::core {
+namespace acxxel {
 
-/// A reader-writer lock whose readers, which every call is, pay one inline
-/// atomic each way. Waiting polls, since only a recording causes any. A thread
-/// must not share it twice.
+/// Those that share it pay one inline atomic each way. Waiting polls, so owning
+/// it must be rare or brief. A thread must not share it twice.
 class Gate {
 public:
   void share() noexcept {
@@ -38,15 +36,9 @@ public:
 private:
   static constexpr unsigned Owned = 1U << 31;
 
-  template <typename Predicate>
-  [[gnu::noinline]] static void waitUntil(Predicate Done) noexcept {
-    while (!pollFor(std::chrono::hours(1), Done))
-      ;
-  }
-
   std::atomic<unsigned> State = 0;
 };
 
-} // namespace acxxel::core
+} // namespace acxxel
 
 #endif
