@@ -101,6 +101,8 @@ struct Signature {
   std::string Symbol;                ///< As the driver knows it.
   bool HasParameters = true;         ///< False if not even the count is known.
   std::vector<Parameter> Parameters; ///< In order.
+  /// Whether its code itself waits for the kernel before it.
+  bool WaitsAtEntry = false;
 };
 
 /// A kernel that can be launched.
@@ -198,7 +200,10 @@ struct HostCall : Interface {
 
 /// Work that the driver captured from a queue.
 struct NativeGraph : Interface {
-  /// Passes on every word of the kernels' arguments that may be an address.
+  std::size_t Nodes = 0; ///< How many operations it has, or 0 if not known.
+
+  /// Before instantiate(): passes on every word of the kernels' arguments that
+  /// may be an address.
   virtual void forEachAddress(const std::function<void(void *)> &Visit) = 0;
   /// Readies the graph for launching, taking over \p Earlier's instance if it
   /// is not null and has the same shape.

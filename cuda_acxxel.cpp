@@ -199,7 +199,7 @@ public:
   Created<backend::Function> wrapFunction(void *Handle) override {
     const ContextScope Scope(Context);
     auto *Kernel = static_cast<CUfunction>(Handle);
-    ACXXEL_TRY_VALUE(Made, Function::create(Kernel));
+    ACXXEL_TRY_VALUE(Made, Function::create(Kernel, false));
     const char *Name = "__global__ function";
     if (CU.FuncGetName)
       CU.FuncGetName(&Name, Kernel);

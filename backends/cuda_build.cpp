@@ -1,5 +1,6 @@
 #include "backends/cuda_build.h"
 
+#include "backends/cuda_overlap.h"
 #include "backends/cuda_signature.h"
 
 #include <algorithm>
@@ -155,6 +156,7 @@ Expected<BuiltImage> build(NVRTC &Library, int Architecture,
     return Status(StatusCode::BuildFailed,
                   "with these flags NVRTC makes no code that can be loaded");
   BuiltImage Built{Main.getCubin(), readPTXKernels(PTX)};
+  findWaits(PTX, Built.Kernels);
   if (Built.Image.empty())
     Built.Image = PTX;
 

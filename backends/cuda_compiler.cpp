@@ -3,6 +3,7 @@
 #include "backends/binary_lengths.h"
 #include "backends/cuda_build.h"
 #include "backends/cuda_function.h"
+#include "backends/cuda_overlap.h"
 #include "backends/cuda_signature.h"
 
 #include <algorithm>
@@ -57,7 +58,9 @@ public:
   Created<backend::Function> createFunction(const Signature &Kernel) override {
     const ContextScope Scope(Context);
     ACXXEL_TRY_VALUE(Found, findFunction(Kernel.Symbol));
-    return Function::create(Found);
+    // Before CUDA 12.3, such a launch cannot be captured.
+    static const bool MayOverlap = driverVersion() >= 12030;
+    return Function::create(Found, MayOverlap && Kernel.WaitsAtEntry);
   }
 
   Expected<std::string> getImage() override { return Image; }
@@ -160,7 +163,7 @@ public:
 
   Created<backend::Module>
   compile(const backend::CompileRequest &Request) override {
-    ACXXEL_TRY_VALUE(Built, build(nvrtc(), architecture(), Request));
+    ACXXEL_TRY_VALUE(Built, buildToOverlap(Request));
     return load(Built.Image, &Built.Kernels);
   }
 
@@ -180,6 +183,21 @@ public:
   }
 
 private:
+  /// See Note [Overlap]. If that fails, the log is of the user's own text.
+  Expected<BuiltImage>
+  buildToOverlap(const backend::CompileRequest &Request) const {
+    const int Architecture = architecture();
+    if (auto Source =
+            Architecture >= 90 ? addWaits(Request.Source) : std::nullopt) {
+      backend::CompileRequest Waiting = Request;
+      Waiting.Source = std::move(*Source);
+      if (Expected<BuiltImage> Built = build(nvrtc(), Architecture, Waiting);
+          Built.getError().getCode() != StatusCode::BuildFailed)
+        return Built;
+    }
+    return build(nvrtc(), Architecture, Request);
+  }
+
   int architecture() const {
     int Major = 0;
     int Minor = 0;

@@ -7,9 +7,11 @@ namespace acxxel::cuda {
 using drivers::check;
 using drivers::CU;
 
-backend::Created<backend::Function> Function::create(CUfunction Kernel) {
+backend::Created<backend::Function> Function::create(CUfunction Kernel,
+                                                     bool Overlaps) {
   auto Made = std::make_unique<Function>();
   Made->Native = Kernel;
+  Made->Overlaps = Overlaps;
   int StaticShared = 0;
   const std::pair<int *, CUfunction_attribute> Queries[] = {
       {&Made->Info.MaxBlockSize, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK},
@@ -41,14 +43,26 @@ Status Function::allowSharedBytes(std::size_t Bytes) {
   return {};
 }
 
-Status Function::launch(CUstream Stream, const backend::Launch &Shape) {
+Status Function::launch(CUstream Stream, const backend::Launch &Shape,
+                        bool AfterKernel) {
   if (Shape.SharedBytes > AllowedSharedBytes)
     ACXXEL_TRY(allowSharedBytes(Shape.SharedBytes));
-  return check(CU.LaunchKernel(
-                   static_cast<CUfunction>(Native), Shape.Grid[0],
-                   Shape.Grid[1], Shape.Grid[2], Shape.Block[0], Shape.Block[1],
-                   Shape.Block[2], static_cast<unsigned>(Shape.SharedBytes),
-                   Stream, const_cast<void **>(Shape.Values.data()), nullptr),
+  CUlaunchAttribute Early = {
+      CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, {}, {}};
+  Early.value.programmaticStreamSerializationAllowed = 1;
+  const CUlaunchConfig Config = {Shape.Grid[0],
+                                 Shape.Grid[1],
+                                 Shape.Grid[2],
+                                 Shape.Block[0],
+                                 Shape.Block[1],
+                                 Shape.Block[2],
+                                 static_cast<unsigned>(Shape.SharedBytes),
+                                 Stream,
+                                 &Early,
+                                 Overlaps && AfterKernel ? 1U : 0U};
+  return check(CU.LaunchKernelEx(&Config, static_cast<CUfunction>(Native),
+                                 const_cast<void **>(Shape.Values.data()),
+                                 nullptr),
                "cuLaunchKernel");
 }
 

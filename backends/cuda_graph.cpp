@@ -1,6 +1,7 @@
 #include "backends/cuda_graph.h"
 
 #include <cstring>
+#include <unordered_map>
 
 namespace acxxel::cuda {
 
@@ -21,15 +22,20 @@ void visitWords(const void *Bytes, std::size_t Size, const Visitor &Visit) {
   }
 }
 
-void visitArguments(const CUDA_KERNEL_NODE_PARAMS_v2 &Kernel,
+/// Asking the driver at each node would cost as much as capturing it.
+using KnownSizes = std::unordered_map<CUfunction, std::vector<std::size_t>>;
+
+void visitArguments(const CUDA_KERNEL_NODE_PARAMS_v2 &Kernel, KnownSizes &Known,
                     const Visitor &Visit) {
   if (Kernel.kernelParams && Kernel.func && CU.FuncGetParamInfo) {
-    std::size_t Offset = 0;
-    std::size_t Size = 0;
-    for (std::size_t I = 0;
-         CU.FuncGetParamInfo(Kernel.func, I, &Offset, &Size) == CUDA_SUCCESS;
-         ++I)
-      visitWords(Kernel.kernelParams[I], Size, Visit);
+    const auto [Entry, Added] = Known.try_emplace(Kernel.func);
+    std::vector<std::size_t> &Sizes = Entry->second;
+    for (std::size_t Offset = 0, Size = 0;
+         Added && CU.FuncGetParamInfo(Kernel.func, Sizes.size(), &Offset,
+                                      &Size) == CUDA_SUCCESS;)
+      Sizes.push_back(Size);
+    for (std::size_t I = 0; I < Sizes.size(); ++I)
+      visitWords(Kernel.kernelParams[I], Sizes[I], Visit);
   }
 
   // Vendor libraries pass all the arguments in one buffer.
@@ -55,48 +61,68 @@ backend::Created<backend::NativeGraph> Graph::endCapture(CUcontext Context,
       check(CU.StreamEndCapture(Stream, &Captured), "cuStreamEndCapture"));
   std::unique_ptr<backend::NativeGraph> Made(new (std::nothrow)
                                                  Graph(Context, Captured));
-  if (Made)
-    return Made;
-  CU.GraphDestroy(Captured);
-  throw std::bad_alloc();
+  if (!Made) {
+    CU.GraphDestroy(Captured);
+    throw std::bad_alloc();
+  }
+  ACXXEL_TRY(check(CU.GraphGetNodes(Captured, nullptr, &Made->Nodes),
+                   "cuGraphGetNodes"));
+  return Made;
 }
 
 Graph::~Graph() {
   const ContextScope Scope(Context);
   if (Instance)
     CU.GraphExecDestroy(Instance);
-  CU.GraphDestroy(Captured);
+  if (Captured)
+    CU.GraphDestroy(Captured);
 }
 
 void Graph::forEachAddress(const Visitor &Visit) {
   const ContextScope Scope(Context);
-  std::size_t Count = 0;
-  CU.GraphGetNodes(Captured, nullptr, &Count);
-  std::vector<CUgraphNode> Nodes(Count);
-  if (Count == 0 ||
-      CU.GraphGetNodes(Captured, Nodes.data(), &Count) != CUDA_SUCCESS)
+  std::vector<CUgraphNode> All(Nodes);
+  if (Nodes == 0 ||
+      CU.GraphGetNodes(Captured, All.data(), &Nodes) != CUDA_SUCCESS)
     return;
-  for (CUgraphNode Node : Nodes) {
+  KnownSizes Known;
+  for (CUgraphNode Node : All) {
     CUgraphNodeType Type = CU_GRAPH_NODE_TYPE_EMPTY;
     CUDA_KERNEL_NODE_PARAMS_v2 Kernel = {};
     if (CU.GraphNodeGetType(Node, &Type) == CUDA_SUCCESS &&
         Type == CU_GRAPH_NODE_TYPE_KERNEL &&
         CU.GraphKernelNodeGetParams(Node, &Kernel) == CUDA_SUCCESS)
-      visitArguments(Kernel, Visit);
+      visitArguments(Kernel, Known, Visit);
   }
+}
+
+Status Graph::readEdges() {
+  std::size_t Count = 0;
+  if (CU.GraphGetEdges)
+    ACXXEL_TRY(
+        check(CU.GraphGetEdges(Captured, nullptr, nullptr, nullptr, &Count),
+              "cuGraphGetEdges"));
+  if (Count == 0)
+    return {};
+  std::vector<CUgraphNode> Ends(2 * Count);
+  Edges.resize(Count);
+  return check(CU.GraphGetEdges(Captured, Ends.data(), &Ends[Count],
+                                Edges.data(), &Count),
+               "cuGraphGetEdges");
 }
 
 Status Graph::instantiate(backend::NativeGraph *Earlier) {
   const ContextScope Scope(Context);
+  ACXXEL_TRY(readEdges());
   CUgraphExecUpdateResultInfo Why = {};
   if (auto *Old = static_cast<Graph *>(Earlier);
-      Old &&
-      CU.GraphExecUpdate(Old->Instance, Captured, &Why) == CUDA_SUCCESS) {
+      Old && Old->Edges == Edges &&
+      CU.GraphExecUpdate(Old->Instance, Captured, &Why) == CUDA_SUCCESS)
     Instance = std::exchange(Old->Instance, nullptr);
-    return {};
-  }
-  return check(CU.GraphInstantiateWithFlags(&Instance, Captured, 0),
-               "cuGraphInstantiate");
+  else
+    ACXXEL_TRY(check(CU.GraphInstantiateWithFlags(&Instance, Captured, 0),
+                     "cuGraphInstantiate"));
+  CU.GraphDestroy(std::exchange(Captured, nullptr));
+  return {};
 }
 
 CUresult Graph::launch(CUstream Stream) noexcept {

@@ -26,9 +26,14 @@ public:
   CUresult launch(CUstream Stream) noexcept;
 
 private:
+  Status readEdges();
+
   CUcontext Context;
-  CUgraph Captured;
+  CUgraph Captured; ///< Until it is instantiated.
   CUgraphExec Instance = nullptr;
+  /// The kind of each. An update is not documented to compare them, and a
+  /// kernel with no wait must not inherit an overlap: see Note [Overlap].
+  std::vector<std::uint64_t> Edges;
 };
 
 } // namespace acxxel::cuda

@@ -1,10 +1,9 @@
 #include "backends/cuda_queue.h"
 
+#include "backends/binary_lengths.h"
 #include "backends/cuda_function.h"
 #include "backends/cuda_graph.h"
 #include "gate.h"
-
-#include <cstring>
 
 namespace acxxel::cuda {
 
@@ -60,12 +59,6 @@ Expected<double> Marker::getSecondsSince(backend::Marker &Earlier) {
 }
 
 namespace {
-
-template <typename T> T valueAt(const void *Bytes) noexcept {
-  T Value;
-  std::memcpy(&Value, Bytes, sizeof(T));
-  return Value;
-}
 
 class Queue final : public backend::Queue {
 public:
@@ -145,22 +138,26 @@ public:
     const Enqueuing Scope(*this);
     const CUdeviceptr Start = addressOf(To);
     const std::size_t Count = Bytes / PatternBytes;
+    const std::string_view Value(static_cast<const char *>(Pattern),
+                                 PatternBytes);
+    using backends::valueAt;
     return check(PatternBytes == 1
-                     ? CU.MemsetD8Async(Start, valueAt<unsigned char>(Pattern),
+                     ? CU.MemsetD8Async(Start, valueAt<unsigned char>(Value, 0),
                                         Count, Stream)
                  : PatternBytes == 2
                      ? CU.MemsetD16Async(Start,
-                                         valueAt<unsigned short>(Pattern),
+                                         valueAt<unsigned short>(Value, 0),
                                          Count, Stream)
-                     : CU.MemsetD32Async(Start, valueAt<unsigned>(Pattern),
+                     : CU.MemsetD32Async(Start, valueAt<unsigned>(Value, 0),
                                          Count, Stream),
                  "cuMemsetAsync");
   }
 
   Status launch(backend::Function &Kernel,
                 const backend::Launch &Shape) override {
-    const Enqueuing Scope(*this);
-    return static_cast<Function &>(Kernel).launch(Stream, Shape);
+    const bool Follows = AfterKernel.load(std::memory_order_relaxed);
+    const Enqueuing Scope(*this, /*IsKernel=*/true);
+    return static_cast<Function &>(Kernel).launch(Stream, Shape, Follows);
   }
 
   Status record(backend::Marker &Point) override {
@@ -196,13 +193,14 @@ public:
   }
 
   Status sync() override {
+    AfterKernel.store(false, std::memory_order_relaxed);
     const ContextScope Scope(Context);
     return check(CU.StreamSynchronize(Stream), "cuStreamSynchronize");
   }
 
   // Relaxed, so that every thread may go on allocating.
   Status beginCapture() override {
-    const ContextScope Scope(Context);
+    const Enqueuing Scope(*this);
     return check(CU.StreamBeginCapture(Stream, CU_STREAM_CAPTURE_MODE_RELAXED),
                  "cuStreamBeginCapture");
   }
@@ -228,9 +226,10 @@ private:
   /// graph's launch on it, such as a wait. So that launch has Order to itself.
   class Enqueuing : ContextScope {
   public:
-    explicit Enqueuing(Queue &Target) noexcept
+    explicit Enqueuing(Queue &Target, bool IsKernel = false) noexcept
         : ContextScope(Target.Context), Order(Target.Order) {
       Order.share();
+      Target.AfterKernel.store(IsKernel, std::memory_order_relaxed);
     }
     Enqueuing(const Enqueuing &) = delete;
     Enqueuing &operator=(const Enqueuing &) = delete;
@@ -258,6 +257,8 @@ private:
 
   CUcontext Context;
   Gate Order;
+  /// Only a hint: an overlap is safe after anything, but else it only costs.
+  std::atomic<bool> AfterKernel = false;
   std::atomic<CUcontext> LastPeer = nullptr;
 };
 

@@ -11,7 +11,7 @@ using backend::Parameter;
 constexpr std::string_view Magic = "\x89"
                                    "ACXXEL\n";
 /// Raise it when the layout changes, or what a signature means.
-constexpr std::uint64_t Version = 1;
+constexpr std::uint64_t Version = 2;
 constexpr std::size_t NumberBytes = 8;
 
 Status damaged() { return invalid("the binary is truncated or damaged"); }
@@ -78,6 +78,7 @@ void transfer(Archive &File, List &Modules) {
       File.text(Kernel.Name);
       File.text(Kernel.Symbol);
       File.number(Kernel.HasParameters);
+      File.number(Kernel.WaitsAtEntry);
       File.list(Kernel.Parameters, [&](auto &Declared) {
         File.number(Declared.Kind, Parameter::Shared);
         File.number(Declared.Const);

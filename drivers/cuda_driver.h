@@ -9,6 +9,7 @@
 #include <cudaTypedefs.h>
 
 #include <cstddef>
+#include <cstdint>
 
 // Each symbol is pinned to the version whose parameter list we call.
 // X(member, name, version)
@@ -59,7 +60,7 @@
   X(StreamIsCapturing, cuStreamIsCapturing, 10000)                             \
   X(ThreadExchangeStreamCaptureMode, cuThreadExchangeStreamCaptureMode, 10010) \
   X(LaunchHostFunc, cuLaunchHostFunc, 10000)                                   \
-  X(LaunchKernel, cuLaunchKernel, 4000)                                        \
+  X(LaunchKernelEx, cuLaunchKernelEx, 11060)                                   \
   X(EventCreate, cuEventCreate, 2000)                                          \
   X(EventDestroy, cuEventDestroy, 4000)                                        \
   X(EventRecord, cuEventRecord, 2000)                                          \
@@ -84,6 +85,8 @@
 // X(member, name, version, parameters...)
 #define ACXXEL_CUDA_OPTIONAL(X)                                                \
   X(CtxRecordEvent, cuCtxRecordEvent, 12050, CUcontext, CUevent)               \
+  X(GraphGetEdges, cuGraphGetEdges, 12030, CUgraph, CUgraphNode *,             \
+    CUgraphNode *, std::uint64_t *, std::size_t *)                             \
   X(FuncGetName, cuFuncGetName, 12030, const char **, CUfunction)              \
   X(FuncGetParamInfo, cuFuncGetParamInfo, 12040, CUfunction, std::size_t,      \
     std::size_t *, std::size_t *)                                              \
@@ -111,7 +114,7 @@ extern CUDADriver CU;
 /// Opens libcuda and initialises it. Call it once.
 Status openCUDA();
 
-Status describeCUDAError(CUresult Result, const char *Call);
+[[gnu::cold]] Status describeCUDAError(CUresult Result, const char *Call);
 
 inline Status check(CUresult Result, const char *Call) {
   return Result == CUDA_SUCCESS ? Status() : describeCUDAError(Result, Call);

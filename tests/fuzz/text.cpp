@@ -10,6 +10,7 @@
 #include "fuzz/fuzz.h"
 
 #ifdef ACXXEL_ENABLE_CUDA
+#include "backends/cuda_overlap.h"
 #include "backends/cuda_signature.h"
 #endif
 
@@ -65,7 +66,11 @@ void readSignatures([[maybe_unused]] std::string_view PTX,
                     [[maybe_unused]] const std::string &Probe) {
 #ifdef ACXXEL_ENABLE_CUDA
   static_cast<void>(cuda::isPTX(PTX));
-  for (backend::Signature &Kernel : cuda::readPTXKernels(PTX)) {
+  if (const auto Waiting = cuda::addWaits(PTX))
+    require(Waiting->size() > PTX.size(), "waits are only ever added");
+  std::vector<backend::Signature> Kernels = cuda::readPTXKernels(PTX);
+  cuda::findWaits(PTX, Kernels);
+  for (backend::Signature &Kernel : Kernels) {
     cuda::readProbe(Probe, Kernel);
     for (const backend::Parameter &Declared : Kernel.Parameters)
       require(!core::isInteger(Declared.Type) || Declared.Type.Size - 1 < 8,

@@ -28,16 +28,17 @@ struct Arguments {
 
 std::size_t sizeOf(std::size_t Index) { return Index == 0 ? 8 : 4; }
 
-CUresult launch(CUfunction Kernel, unsigned Blocks, unsigned, unsigned,
-                unsigned Threads, unsigned, unsigned, unsigned, CUstream Handle,
-                void **Given, void **) {
+CUresult launch(const CUlaunchConfig *Shape, CUfunction Kernel, void **Given,
+                void **) {
   const Call Lock;
+  require(Shape->numAttrs == 0 || version() >= 12030,
+          "a launch overlaps only where that can be captured");
   requireLoaded(Kernel);
   const auto Kept = std::make_shared<Arguments>();
   for (std::size_t Index = 0; Index < 4; ++Index)
     std::memcpy(Kept->Addresses[Index], Given[Index], sizeOf(Index));
-  const std::size_t Count =
-      std::min<std::size_t>(Kept->Count, std::size_t{Blocks} * Threads);
+  const std::size_t Count = std::min<std::size_t>(
+      Kept->Count, std::size_t{Shape->gridDimX} * Shape->blockDimX);
   require(!Kept->X || isDeviceMemory(reinterpret_cast<CUdeviceptr>(Kept->X),
                                      Count * sizeof(unsigned), current()),
           "a kernel's memory is its device's");
@@ -49,7 +50,7 @@ CUresult launch(CUfunction Kernel, unsigned Blocks, unsigned, unsigned,
   }};
   Run.Kernel.func = Kernel;
   Run.Kernel.kernelParams = Kept->Addresses;
-  return Streams::own(Handle)->add(std::move(Run));
+  return Streams::own(Shape->hStream)->add(std::move(Run));
 }
 
 CUresult findKernel(CUfunction *Out, CUmodule Handle, const char *Name) {
@@ -76,7 +77,7 @@ void offerPrograms() {
     return Modules::destroy(Handle);
   });
   ACXXEL_OFFER(cuModuleGetFunction, 2000, findKernel);
-  ACXXEL_OFFER(cuLaunchKernel, 4000, launch);
+  ACXXEL_OFFER(cuLaunchKernelEx, 11060, launch);
   ACXXEL_OFFER(cuFuncGetAttribute, 2020,
                [](int *Out, CUfunction_attribute Key, CUfunction Kernel) {
                  const Call Lock;

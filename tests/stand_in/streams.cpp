@@ -249,6 +249,14 @@ void offerGraphs() {
                    Out[I] = reinterpret_cast<CUgraphNode>(&Steps.at(I));
                  return answer(Count, Steps.size());
                });
+  // A list of steps has only ordinary edges, which need not be compared.
+  ACXXEL_OFFER(cuGraphGetEdges, 12030,
+               [](CUgraph Handle, CUgraphNode *, CUgraphNode *,
+                  CUgraphEdgeData *, std::size_t *Count) {
+                 const Call Lock;
+                 Graphs::own(Handle);
+                 return answer(Count, 0);
+               });
   ACXXEL_OFFER(cuGraphNodeGetType, 10000,
                [](CUgraphNode Node, CUgraphNodeType *Out) {
                  return answer(Out, reinterpret_cast<Step *>(Node)->Kernel.func
