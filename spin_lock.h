@@ -11,7 +11,7 @@ namespace acxxel {
 
 /// Spins, then yields, then sleeps.
 template <typename Predicate>
-[[gnu::noinline]] void waitUntil(Predicate Done) noexcept {
+[[gnu::cold, gnu::noinline]] void waitUntil(Predicate Done) noexcept {
   for (unsigned long Tries = 0; !Done(); ++Tries)
     if (Tries > 2048)
       std::this_thread::sleep_for(

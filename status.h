@@ -16,8 +16,8 @@ namespace acxxel {
 
 namespace detail {
 /// Prints the cause of a misuse that cannot return a status, and terminates.
-[[noreturn]] ACXXEL_API void fatal(const char *Cause,
-                                   const char *Detail = "") noexcept;
+[[noreturn, gnu::cold]] ACXXEL_API void fatal(const char *Cause,
+                                              const char *Detail = "") noexcept;
 } // namespace detail
 
 /// What kind of thing went wrong.
@@ -51,7 +51,7 @@ public:
                     int DriverCode = 0) noexcept;
 
   /// Whether this is an error.
-  bool isError() const noexcept { return Failure.get() != nullptr; }
+  bool isError() const noexcept { return ACXXEL_RARELY(Failure.get()); }
 
   /// True on success.
   operator bool() const noexcept { return !isError(); }

@@ -30,8 +30,8 @@ struct Access {
 };
 
 struct Error;
-ACXXEL_API void retain(Error *Target) noexcept;
-ACXXEL_API void release(Error *Target) noexcept;
+ACXXEL_API __attribute__((cold)) void retain(Error *Target) noexcept;
+ACXXEL_API __attribute__((cold)) void release(Error *Target) noexcept;
 ACXXEL_API void retain(core::Object *Target) noexcept;
 ACXXEL_API void release(core::Object *Target) noexcept;
 

@@ -124,7 +124,7 @@ Slice findAddress(const void *Address) {
   };
   thread_local Answer Recent[64] = {};
   const std::uintptr_t Key = keyOf(Address);
-  Answer &Known = Recent[Key * 0x9E3779B97F4A7C15 >> 58];
+  Answer &Known = Recent[slotOf(Address)];
   if (const std::uint64_t Now = Revision;
       Known.Key != Key || Known.Revision != Now)
     Known = {Key, Now, search(Key)};

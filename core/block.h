@@ -116,6 +116,11 @@ Expected<std::shared_ptr<View>> launchView(Block &Whole, std::size_t Offset);
 /// A handle for the application, which findAddress resolves.
 Expected<void *> exposedView(const Slice &Part);
 
+/// An address's place in a table of 64 recent answers.
+inline std::size_t slotOf(const void *Address) noexcept {
+  return reinterpret_cast<std::uintptr_t>(Address) * 0x9E3779B97F4A7C15 >> 58;
+}
+
 /// The pointer stored at an address of any alignment.
 inline void *pointerAt(const void *Address) noexcept {
   void *Pointer = nullptr;

@@ -12,10 +12,6 @@ namespace {
 
 constexpr long MaxPendingCallbacks = 1 << 20;
 
-StreamState &stateOf(const Appointment &Due) noexcept {
-  return *static_cast<StreamObject *>(Due.Stream.get())->State;
-}
-
 Expected<Appointment> book(Stream &Target) {
   StreamState &Self = *streamOf(Target);
   Upkeep &Chores = Self.Where.Platform.Chores;
@@ -28,14 +24,14 @@ Expected<Appointment> book(Stream &Target) {
 }
 
 void unbook(const Appointment &Due) noexcept {
-  ++stateOf(Due).CallbacksDone;
-  stateOf(Due).Where.Platform.Chores.endCallback();
+  ++streamOf(Due.Stream).CallbacksDone;
+  streamOf(Due.Stream).Where.Platform.Chores.endCallback();
 }
 
 /// Makes the call, and gives up the appointment's hold on the stream.
 void keep(Appointment Due, detail::Callback &Function,
           const Status &DeviceStatus) noexcept {
-  StreamState &Self = stateOf(Due);
+  StreamState &Self = streamOf(Due.Stream);
   Upkeep &Chores = Self.Where.Platform.Chores;
   StreamState *Outer = std::exchange(Thread.Callback, &Self);
   {
@@ -65,7 +61,8 @@ public:
       : Function(std::move(Call)) {}
 
   void run(const Status &DeviceStatus) noexcept override {
-    const std::shared_ptr<StreamState> Stream = stateOf(Due).shared_from_this();
+    const std::shared_ptr<StreamState> Stream =
+        streamOf(Due.Stream).shared_from_this();
     keep(std::move(Due), *Function, DeviceStatus);
     // What the function captured may call a driver when it is destroyed.
     StreamState::Leftovers Dead = std::move(Self);

@@ -183,9 +183,7 @@ private:
       if (isSync(Kind) && !Pinned && paysToStage(Where, Piece)) {
         ACXXEL_TRY(stage(Where, Queue, Piece));
       } else if (isSync(Kind) && !Piece.ToDevice && Bytes == Shape.bytes()) {
-        ACXXEL_TRY_VALUE(Done, Where.Reader.tryRead(Stream, Piece));
-        if (!Done)
-          ACXXEL_TRY(Queue.readNow(Piece.Host, Piece.Memory, Bytes));
+        ACXXEL_TRY(Where.Reader.read(Stream, Piece, Pinned));
         Finished = true;
       } else {
         ACXXEL_TRY(issue(Queue, Piece));

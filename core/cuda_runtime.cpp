@@ -44,6 +44,53 @@ Status requireRuntime(const Device &Where, const char *What) {
                  " needs the CUDA platform, not ", Where.Platform.Name);
 }
 
+Expected<const std::shared_ptr<BoundFunction> *>
+loadLinked(const detail::RuntimeHooks &Hooks, Device &Where,
+           const void *Address, Span<const detail::Argument> Declared) {
+  ACXXEL_TRY(requireRuntime(Where, "a __global__ function"));
+  // Else another plugin's kernel could come to have this address.
+  keepLoaded(Address);
+  const std::lock_guard Lock(Where.Linked.Mutex);
+  std::shared_ptr<BoundFunction> &Known = Where.Linked.Kernels[Address];
+  if (Known)
+    return &Known;
+
+  collectLaunchError();
+  auto Made = std::make_shared<BoundFunction>();
+  void *Native = nullptr;
+  ACXXEL_TRY(Where.Driver.whileCurrent([&] {
+    return runtimeError(Hooks, Hooks.FindFunction(Address, &Native),
+                        StatusCode::NotFound,
+                        "the function is no kernel for this device");
+  }));
+  ACXXEL_TRY_VALUE(Function, Where.Driver.wrapFunction(Native));
+  Made->Signature = declaredSignature(Function->Info.Name, Declared);
+  Made->Function = std::move(Function);
+  Known = std::move(Made);
+  return &Known;
+}
+
+Expected<Block *> linkedSymbol(const detail::RuntimeHooks &Hooks, Device &Where,
+                               const void *Symbol) {
+  keepLoaded(Symbol);
+  const std::lock_guard Lock(Where.Linked.Mutex);
+  auto &Symbols = Where.Linked.Symbols;
+  if (const auto Known = Symbols.find(Symbol); Known != Symbols.end())
+    return Known->second.get();
+
+  collectLaunchError();
+  BlockPtr Made = newBlock(Where.Platform, &Where);
+  ACXXEL_TRY(Where.Driver.whileCurrent([&] {
+    return runtimeError(Hooks,
+                        Hooks.FindSymbol(Symbol, &Made->Handle, &Made->Size),
+                        StatusCode::InvalidArgument,
+                        "the address is not that of a device symbol");
+  }));
+  Made->handOut(Made->Size);
+  indexBlock(*Made);
+  return Symbols.emplace(Symbol, std::move(Made)).first->second.get();
+}
+
 } // namespace
 
 void collectLaunchError() noexcept {
@@ -74,28 +121,22 @@ void useOnConvertedStream(Block &Used) {
     Stream.fail(report("ordering memory of another stream", Ordered));
 }
 
-Expected<std::shared_ptr<BoundFunction>>
+Expected<const std::shared_ptr<BoundFunction> *>
 linkedKernel(const detail::RuntimeHooks &Hooks, Device &Where,
              const void *Address, Span<const detail::Argument> Declared) {
-  ACXXEL_TRY(requireRuntime(Where, "a __global__ function"));
-  const std::lock_guard Lock(Where.Linked.Mutex);
-  std::shared_ptr<BoundFunction> &Known =
-      Where.Linked.Kernels[const_cast<void *>(Address)];
-  if (Known)
-    return Known;
-
-  collectLaunchError();
-  auto Made = std::make_shared<BoundFunction>();
-  void *Native = nullptr;
-  ACXXEL_TRY(Where.Driver.whileCurrent([&] {
-    return runtimeError(Hooks, Hooks.FindFunction(Address, &Native),
-                        StatusCode::NotFound,
-                        "the function is no kernel for this device");
-  }));
-  ACXXEL_TRY_VALUE(Function, Where.Driver.wrapFunction(Native));
-  Made->Signature = declaredSignature(Function->Info.Name, Declared);
-  Made->Function = std::move(Function);
-  return Known = std::move(Made);
+  // So that threads which launch do not meet at the device's mutex.
+  struct Answer {
+    const Device *Where;
+    const void *Address;
+    const std::shared_ptr<BoundFunction> *Kernel;
+  };
+  thread_local Answer Recent[64] = {};
+  Answer &Known = Recent[slotOf(Address)];
+  if (Known.Where != &Where || Known.Address != Address) {
+    ACXXEL_TRY_VALUE(Kernel, loadLinked(Hooks, Where, Address, Declared));
+    Known = {&Where, Address, Kernel};
+  }
+  return Known.Kernel;
 }
 
 } // namespace core
@@ -138,27 +179,9 @@ Status Platform::findSymbol(const detail::RuntimeHooks *Hooks,
       return core::failure(StatusCode::Unsupported,
                            "call this from a file that nvcc or clang compiles "
                            "as CUDA");
-    core::collectLaunchError();
-    void *Address = nullptr;
-    std::size_t Bytes = 0;
-    ACXXEL_TRY(Where->Driver.whileCurrent([&] {
-      return core::runtimeError(*Hooks,
-                                Hooks->FindSymbol(Symbol, &Address, &Bytes),
-                                StatusCode::InvalidArgument,
-                                "the address is not that of a device symbol");
-    }));
-
-    const std::lock_guard Lock(Where->Linked.Mutex);
-    core::BlockPtr &Known = Where->Linked.Symbols[Address];
-    if (!Known) {
-      Known = core::newBlock(*State, Where);
-      Known->Handle = Address;
-      Known->Size = Bytes;
-      Known->handOut(Bytes);
-      core::indexBlock(*Known);
-    }
-    Whole = {Known.get(), Known->Generation, 0,
-             static_cast<std::ptrdiff_t>(Bytes)};
+    ACXXEL_TRY_VALUE(Known, core::linkedSymbol(*Hooks, *Where, Symbol));
+    Whole = {Known, Known->Generation, 0,
+             static_cast<std::ptrdiff_t>(Known->Size)};
     return {};
   });
 }

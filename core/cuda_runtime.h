@@ -19,8 +19,9 @@ void collectLaunchError() noexcept;
 /// Orders a stream-allocated block for the launch that is about to take it.
 void useOnConvertedStream(Block &Used);
 
-/// The `__global__` function at \p Address, which has these parameters.
-Expected<std::shared_ptr<BoundFunction>>
+/// The `__global__` function at \p Address, which has these parameters. It
+/// lasts as long as the process.
+Expected<const std::shared_ptr<BoundFunction> *>
 linkedKernel(const detail::RuntimeHooks &Hooks, Device &Where,
              const void *Address, Span<const detail::Argument> Declared);
 

@@ -80,7 +80,15 @@ void Device::removeStream(
   Streams.erase(Removed);
 }
 
+std::shared_ptr<RecordedWork>
+Device::swapSpareWork(std::shared_ptr<RecordedWork> Idle) noexcept {
+  const std::lock_guard Lock(Mutex);
+  return std::exchange(SpareWork, std::move(Idle));
+}
+
 void Device::retire(std::shared_ptr<void> Dead) noexcept {
+  if (!Dead)
+    return;
   bestEffort([&] {
     const std::lock_guard Lock(Mutex);
     Retired.push_back(std::move(Dead));
@@ -96,6 +104,7 @@ void Device::retire(std::shared_ptr<void> Dead) noexcept {
 }
 
 void Device::drain() {
+  retireSpareWork();
   // Nothing is released until they have run, and one may be waiting for us.
   if (Platform.Chores.pendingCallbacks() > 0 || tidy())
     return;

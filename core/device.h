@@ -17,6 +17,7 @@
 namespace acxxel::core {
 
 struct BoundFunction;
+struct RecordedWork;
 
 /// Lives as long as the process.
 class Device final : Pool::Supplier {
@@ -41,6 +42,12 @@ public:
   /// So what it passes here, or to StreamState::leave, is allocated in advance.
   void retire(std::shared_ptr<void> Dead) noexcept;
 
+  /// Swaps \p Idle, which may be null, for the work that is kept so that the
+  /// next graph of its shape need not be instantiated.
+  std::shared_ptr<RecordedWork>
+  swapSpareWork(std::shared_ptr<RecordedWork> Idle) noexcept;
+  void retireSpareWork() noexcept { retire(swapSpareWork(nullptr)); }
+
   /// Drops what has been retired and is no longer in use. Whether that was all.
   bool tidy();
   /// The same, after waiting for the work in flight.
@@ -62,11 +69,11 @@ public:
   StagingRings Rings;
   QuickReader Reader;
 
-  /// What the application's own CUDA runtime has loaded, by address.
+  /// What the application's own CUDA runtime has loaded, by host address.
   struct {
     std::mutex Mutex;
-    std::unordered_map<void *, BlockPtr> Symbols;
-    std::unordered_map<void *, std::shared_ptr<BoundFunction>> Kernels;
+    std::unordered_map<const void *, BlockPtr> Symbols;
+    std::unordered_map<const void *, std::shared_ptr<BoundFunction>> Kernels;
   } Linked;
 
 private:
@@ -77,9 +84,11 @@ private:
 
   Status addStreams(Fence &Target);
   Status supply(Block &Blank) override;
-  Status describeMismatch(const Device &Other, const char *What) const;
+  [[gnu::cold]] Status describeMismatch(const Device &Other,
+                                        const char *What) const;
 
-  std::mutex Mutex; ///< For Streams and Retired.
+  std::mutex Mutex; ///< For the next three.
+  std::shared_ptr<RecordedWork> SpareWork;
   std::unordered_set<std::shared_ptr<StreamState>> Streams;
   std::vector<std::shared_ptr<void>> Retired;
 

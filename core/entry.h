@@ -4,6 +4,7 @@
 #define ACXXEL_CORE_ENTRY_H
 
 #include "core/message.h"
+#include "core/object.h"
 #include "core/process.h"
 #include "core/trace.h"
 
@@ -30,7 +31,8 @@ inline bool mayCallDriver() noexcept {
 }
 
 /// Names the operation in an error, and notes it for takeFirstError.
-Status report(const char *Operation, const Status &Error) noexcept;
+[[gnu::cold]] Status report(const char *Operation,
+                            const Status &Error) noexcept;
 
 /// Notes an error that already names its operation.
 void noteError(const Status &Error) noexcept;
@@ -58,7 +60,8 @@ template <typename Body>
 std::invoke_result_t<Body> guarded(const char *Operation,
                                    Body &&Work) noexcept {
   try {
-    if (Thread.Callback || Process == Phase::Forked)
+    if (ACXXEL_RARELY(Thread.Callback) ||
+        ACXXEL_RARELY(Process == Phase::Forked))
       return report(Operation, refuseEntry());
     const trace::Scope Timed(Operation);
     auto Result = Work();
@@ -68,6 +71,17 @@ std::invoke_result_t<Body> guarded(const char *Operation,
   } catch (...) {
     return report(Operation, caughtError());
   }
+}
+
+/// The same for a call on the \p State behind \p Wrapper, which \p Work takes.
+template <typename State, typename Public, typename Body>
+auto guardedOn(const Public &Wrapper, const char *Operation,
+               Body &&Work) noexcept {
+  return guarded(Operation, [&]() -> std::invoke_result_t<Body, State &> {
+    if (State *Self = stateOf<State>(Wrapper))
+      return Work(*Self);
+    return movedFrom(State::Noun);
+  });
 }
 
 /// Runs \p Work, which returns a Status, and turns an exception into one.

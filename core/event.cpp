@@ -12,7 +12,7 @@ namespace core {
 namespace {
 
 Status waitOnHost(EventState &Event) {
-  if (Thread.Recorder) {
+  if (ACXXEL_RARELY(Thread.Recorder)) {
     const Status Refusal = cannotRecord();
     Thread.Recorder->fail(prefixed("waiting for an event", Refusal));
     return Refusal;
@@ -23,7 +23,9 @@ Status waitOnHost(EventState &Event) {
 } // namespace
 } // namespace core
 
+using core::EventState;
 using core::guarded;
+using core::guardedOn;
 
 Expected<Event> Platform::createEvent(Timing Clock, int Device) noexcept {
   return guarded("createEvent", [&]() -> Expected<Event> {
@@ -31,23 +33,17 @@ Expected<Event> Platform::createEvent(Timing Clock, int Device) noexcept {
     const bool Timed = Clock == Timing::On;
     ACXXEL_TRY_VALUE(Point, Where->Driver.createMarker(Timed));
     return core::publish<Event>(
-        std::make_unique<core::EventState>(*Where, std::move(Point), Timed));
+        std::make_unique<EventState>(*Where, std::move(Point), Timed));
   });
 }
 
 bool Event::isDone() const noexcept {
-  const Expected<bool> Done = guarded("isDone", [&]() -> Expected<bool> {
-    ACXXEL_TRY_VALUE(Self, core::eventOf(*this));
-    return Self->Point->isDone();
-  });
-  return Done.isError() || Done.getValue();
+  return core::isOver(guardedOn<EventState>(
+      *this, "isDone", [](EventState &Self) { return Self.Point->isDone(); }));
 }
 
 Status Event::sync() const noexcept {
-  return guarded("Event::sync", [&]() -> Status {
-    ACXXEL_TRY_VALUE(Self, core::eventOf(*this));
-    return core::waitOnHost(*Self);
-  });
+  return guardedOn<EventState>(*this, "Event::sync", core::waitOnHost);
 }
 
 Expected<float> Event::getSecondsSince(const Event &Earlier) const noexcept {
@@ -61,8 +57,9 @@ Expected<float> Event::getSecondsSince(const Event &Earlier) const noexcept {
     if (!Start->Enqueued || !End->Enqueued)
       return core::invalid(Start->Enqueued ? "this" : "the earlier",
                            " event was never enqueued");
-    ACXXEL_TRY(core::waitOnHost(*Start));
+    // In this order only one of them usually has to block.
     ACXXEL_TRY(core::waitOnHost(*End));
+    ACXXEL_TRY(core::waitOnHost(*Start));
     ACXXEL_TRY_VALUE(Seconds, End->Point->getSecondsSince(*Start->Point));
     if (Seconds < 0)
       return core::invalid("the events are in reverse order: the earlier one "

@@ -11,6 +11,8 @@ namespace acxxel::core {
 
 class EventState final : public Object {
 public:
+  static constexpr const char *Noun = "event";
+
   EventState(Device &Owner, std::shared_ptr<backend::Marker> Backend,
              bool KeepsTime) noexcept
       : Where(Owner), Point(std::move(Backend)), Timed(KeepsTime) {}
@@ -29,7 +31,7 @@ public:
 inline Expected<EventState *> eventOf(const Event &Public) {
   if (auto *State = stateOf<EventState>(Public))
     return State;
-  return movedFrom("event");
+  return movedFrom(EventState::Noun);
 }
 
 } // namespace acxxel::core

@@ -15,8 +15,13 @@
 
 namespace acxxel::core {
 
-/// Markers that are waited for together. One that has failed counts as done:
-/// its work will never run, and its stream reports why.
+/// Work that has failed counts as done: it will never run, and its stream
+/// reports why.
+inline bool isOver(const Expected<bool> &Done) noexcept {
+  return Done.isError() || Done.getValue();
+}
+
+/// Markers that are waited for together.
 class Fence {
 public:
   void add(std::shared_ptr<backend::Marker> Point) {
@@ -26,8 +31,7 @@ public:
 
   bool isDone() const {
     return std::all_of(Markers.begin(), Markers.end(), [](const auto &Point) {
-      const Expected<bool> Done = Point->isDone();
-      return Done.isError() || Done.getValue();
+      return isOver(Point->isDone());
     });
   }
 

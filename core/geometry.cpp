@@ -1,9 +1,5 @@
 #include "core/geometry.h"
 
-#include "core/message.h"
-
-#include <algorithm>
-
 namespace acxxel::core {
 
 namespace {
@@ -52,10 +48,10 @@ void chooseBlock(const long long (&Items)[3], const backend::Function &Kernel,
   }
 }
 
-[[gnu::noinline]] Status cover(const long long (&Items)[3],
-                               const backend::Function &Kernel,
-                               const DeviceInfo &Limits,
-                               backend::Launch &Shape) {
+} // namespace
+
+Status cover(const long long (&Items)[3], const backend::Function &Kernel,
+             const DeviceInfo &Limits, backend::Launch &Shape) {
   if (Items[1] == 1 && Items[2] == 1 && Kernel.RequiredBlock[0] == 0 &&
       static_cast<unsigned>(Kernel.Info.MaxBlockSize) >= PreferredBlockSize &&
       Limits.MaxBlock[0] >= PreferredBlockSize) {
@@ -78,8 +74,7 @@ void chooseBlock(const long long (&Items)[3], const backend::Function &Kernel,
   return {};
 }
 
-[[gnu::cold, gnu::noinline]] Status pastLimit(const char *What, int Axis,
-                                              unsigned Side, unsigned Limit) {
+Status pastLimit(const char *What, int Axis, unsigned Side, unsigned Limit) {
   return invalid("the ", What, "'s size along ", AxisNames[Axis], " is ",
                  Side == detail::Extent::Invalid
                      ? concat("negative or at least ", Side)
@@ -90,54 +85,8 @@ void chooseBlock(const long long (&Items)[3], const backend::Function &Kernel,
                                 : "");
 }
 
-[[gnu::cold, gnu::noinline]] std::string
-describeSides(const unsigned (&Sides)[3]) {
+std::string describeSides(const unsigned (&Sides)[3]) {
   return concat(Sides[0], " x ", Sides[1], " x ", Sides[2]);
-}
-
-} // namespace
-
-Expected<bool> shapeLaunch(const KernelLaunchDimensions &Dimensions,
-                           const backend::Function &Kernel,
-                           const DeviceInfo &Limits, backend::Launch &Shape) {
-  if (Dimensions.Covers) {
-    ACXXEL_TRY(cover(Dimensions.Items, Kernel, Limits, Shape));
-  } else {
-    Shape.Block[0] = Dimensions.BlockX;
-    Shape.Block[1] = Dimensions.BlockY;
-    Shape.Block[2] = Dimensions.BlockZ;
-    Shape.Grid[0] = Dimensions.GridX;
-    Shape.Grid[1] = Dimensions.GridY;
-    Shape.Grid[2] = Dimensions.GridZ;
-  }
-
-  std::uint64_t Threads = 1;
-  bool HasBlocks = true;
-  for (int Axis = 0; Axis < 3; ++Axis) {
-    if (Shape.Block[Axis] > Limits.MaxBlock[Axis])
-      return pastLimit("block", Axis, Shape.Block[Axis], Limits.MaxBlock[Axis]);
-    if (Shape.Grid[Axis] > Limits.MaxGrid[Axis])
-      return pastLimit("grid", Axis, Shape.Grid[Axis], Limits.MaxGrid[Axis]);
-    Threads *= Shape.Block[Axis];
-    HasBlocks = HasBlocks && Shape.Grid[Axis] > 0;
-  }
-  if (Threads > static_cast<std::uint64_t>(Limits.MaxBlockSize))
-    return invalid("a block of ", describeSides(Shape.Block), " has ", Threads,
-                   " threads, past the limit of ", Limits.MaxBlockSize);
-  if (Kernel.Info.StaticSharedBytes + Shape.SharedBytes >
-      Limits.MaxSharedMemory)
-    return invalid(Shape.SharedBytes, " bytes of dynamic and ",
-                   Kernel.Info.StaticSharedBytes,
-                   " of static shared memory are past the limit of ",
-                   Limits.MaxSharedMemory);
-  if (Threads == 0 || !HasBlocks)
-    return false;
-  if (Kernel.RequiredBlock[0] != 0 &&
-      !std::equal(Shape.Block, Shape.Block + 3, Kernel.RequiredBlock))
-    return invalid("it requires a block of ",
-                   describeSides(Kernel.RequiredBlock), ", not ",
-                   describeSides(Shape.Block));
-  return true;
 }
 
 } // namespace acxxel::core

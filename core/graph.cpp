@@ -35,20 +35,25 @@ class GraphState final : public Object {
 public:
   explicit GraphState(Device &Owner) noexcept : Where(Owner) {}
   ~GraphState() override {
-    if (Work)
-      Where.retire(std::move(Work));
+    // Only the library's own kernels are sure to outlast a spare.
+    if (Work && Work->Native && Work->Launches > 0 &&
+        Work->Launches == Work->Native->Nodes &&
+        (!Last || Last->hasPassed(LastEpoch)))
+      Work = Where.swapSpareWork(std::move(Work));
+    Where.retire(std::move(Work));
   }
 
   /// Replaces the graph's work with a finished recording's.
   Status adopt(std::shared_ptr<RecordedWork> NewWork,
                std::unique_ptr<RecordedMemory> NewMemory) {
     const std::lock_guard Lock(Mutex);
-    if (NewWork->Native)
+    if (NewWork->Native) {
+      if (!Work)
+        Work = Where.swapSpareWork(nullptr);
       ACXXEL_TRY(
           NewWork->Native->instantiate(Work ? Work->Native.get() : nullptr));
-    if (Work)
-      Where.retire(std::move(Work));
-    Work = std::move(NewWork);
+    }
+    Where.retire(std::exchange(Work, std::move(NewWork)));
     Memory = std::move(NewMemory);
     DriverKeepsOrder = false;
     return {};

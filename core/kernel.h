@@ -32,6 +32,8 @@ struct BoundFunction {
 
 class KernelState final : public Object {
 public:
+  static constexpr const char *Noun = "kernel";
+
   KernelState(Device &Where, std::shared_ptr<BoundFunction> Code) noexcept
       : Owner(Where), Bound(std::move(Code)) {}
   ~KernelState() override;

@@ -14,8 +14,9 @@ namespace {
 
 /// A kernel's own block limit is only a hint until the driver refuses: some
 /// drivers report less than they can run.
-Status explainRefusal(const Status &Refusal, const backend::Function &Kernel,
-                      const backend::Launch &Shape) {
+[[gnu::cold, gnu::noinline]] Status
+explainRefusal(const Status &Refusal, const backend::Function &Kernel,
+               const backend::Launch &Shape) {
   const unsigned Threads = Shape.Block[0] * Shape.Block[1] * Shape.Block[2];
   if (Threads <= static_cast<unsigned>(Kernel.Info.MaxBlockSize))
     return Refusal;
@@ -49,7 +50,8 @@ struct Launcher {
     });
   }
 
-  template <typename Binder> [[gnu::noinline]] Status launchFully(Binder Bind) {
+  template <typename Binder>
+  [[gnu::cold, gnu::noinline]] Status launchFully(Binder Bind) {
     BoundArguments Bound;
     ACXXEL_TRY(named(Bind(Bound)));
     ACXXEL_TRY_VALUE(Twin, chooseTwin(Stream.Where, *Kernel, Bound));
@@ -63,8 +65,8 @@ struct Launcher {
   Status launchWithSlices(BoundArguments &Bound) {
     Shape = {{},           {},          Bound.SharedBytes,
              Bound.Values, Bound.Sizes, Bound.ForeignBuffers};
-    ACXXEL_TRY_VALUE(HasThreads, shape());
-    if (!HasThreads)
+    ACXXEL_TRY(shape());
+    if (!hasThreads(Shape))
       return {};
     SliceHandles Slices(Stream);
     ACXXEL_TRY(Slices.prepare(Bound));
@@ -72,11 +74,11 @@ struct Launcher {
   }
 
   Status launchBound() {
-    ACXXEL_TRY_VALUE(HasThreads, shape());
-    return HasThreads ? submit() : Status();
+    ACXXEL_TRY(shape());
+    return ACXXEL_RARELY(!hasThreads(Shape)) ? Status() : submit();
   }
 
-  Expected<bool> shape() {
+  Status shape() {
     return shapeLaunch(Dimensions, *Kernel->Function, Stream.Where.Driver.Info,
                        Shape);
   }
@@ -84,8 +86,9 @@ struct Launcher {
   Status submit() const {
     const trace::DeviceScope Timed(Stream, Kernel->Signature.Name.c_str(), 0);
     Recording *Open = Stream.recording();
-    Status Result = Open ? Open->addLaunch(Kernel, Shape, Stream)
-                         : Stream.queue().launch(*Kernel->Function, Shape);
+    Status Result = ACXXEL_RARELY(Open)
+                        ? Open->addLaunch(Kernel, Shape, Stream)
+                        : Stream.queue().launch(*Kernel->Function, Shape);
     if (Result.isError())
       return explainRefusal(Result, *Kernel->Function, Shape);
     return Result;
@@ -116,7 +119,7 @@ withKernel(Stream &Public, const char *Operation, const Kernel &Function,
   return enqueue(Public, Operation, [&](StreamState &Self) -> Status {
     const auto *State = stateOf<KernelState>(Function);
     if (!State)
-      return movedFrom("kernel");
+      return movedFrom(KernelState::Noun);
     ACXXEL_TRY(Self.Where.requireSame(State->Owner, "the kernel"));
     return Run(Launcher{Self, State->Bound, Dimensions});
   });
@@ -125,9 +128,10 @@ withKernel(Stream &Public, const char *Operation, const Kernel &Function,
 } // namespace
 } // namespace core
 
-Stream &Stream::launchChecked(const Kernel &Function,
-                              const KernelLaunchDimensions &Dimensions,
-                              Span<const detail::Argument> Arguments) noexcept {
+[[gnu::flatten]] Stream &
+Stream::launchChecked(const Kernel &Function,
+                      const KernelLaunchDimensions &Dimensions,
+                      Span<const detail::Argument> Arguments) noexcept {
   return core::withKernel(
       *this, "launch", Function, Dimensions,
       [&](core::Launcher &&Call) { return Call.launchChecked(Arguments); });
@@ -141,15 +145,14 @@ Stream &Stream::launchLinked(const detail::RuntimeHooks *Hooks,
   return core::enqueue(*this, "launch", [&](core::StreamState &Self) -> Status {
     ACXXEL_TRY_VALUE(
         Linked, core::linkedKernel(*Hooks, Self.Where, Function, Declared));
-    return core::Launcher{Self, Linked, Dimensions}.launchChecked(Arguments);
+    return core::Launcher{Self, *Linked, Dimensions}.launchChecked(Arguments);
   });
 }
 
-Stream &Stream::asyncKernelLaunch(const Kernel &Function,
-                                  const KernelLaunchDimensions &Dimensions,
-                                  Span<void *const> Arguments,
-                                  Span<const std::size_t> Sizes,
-                                  std::size_t SharedMemoryBytes) noexcept {
+[[gnu::flatten]] Stream &Stream::asyncKernelLaunch(
+    const Kernel &Function, const KernelLaunchDimensions &Dimensions,
+    Span<void *const> Arguments, Span<const std::size_t> Sizes,
+    std::size_t SharedMemoryBytes) noexcept {
   return core::withKernel(*this, "asyncKernelLaunch", Function, Dimensions,
                           [&](core::Launcher &&Call) {
                             return Call.launchRaw(Arguments, Sizes,

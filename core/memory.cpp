@@ -218,14 +218,13 @@ Status Platform::allocate(std::ptrdiff_t Count, std::ptrdiff_t ElementSize,
 
 Status Stream::allocate(std::ptrdiff_t Count, std::ptrdiff_t ElementSize,
                         detail::MemoryRange &Whole) noexcept {
-  return guarded("mallocD", [&]() -> Status {
-    core::StreamState *Self = core::streamOf(*this);
-    if (!Self)
-      return core::movedFrom("stream");
-    return core::allocateElements(
-        Count, ElementSize, Whole,
-        [&](std::size_t Bytes) { return core::allocateOn(*Self, Bytes); });
-  });
+  return core::guardedOn<core::StreamObject>(
+      *this, "mallocD", [&](core::StreamObject &Self) {
+        return core::allocateElements(
+            Count, ElementSize, Whole, [&](std::size_t Bytes) {
+              return core::allocateOn(*Self.State, Bytes);
+            });
+      });
 }
 
 Status Platform::allocateManaged(std::ptrdiff_t Count,

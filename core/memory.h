@@ -8,8 +8,8 @@
 
 namespace acxxel::core {
 
-Status describeBadMemory(const detail::MemoryRange &Range, Device &Where,
-                         const char *What);
+[[gnu::cold]] Status describeBadMemory(const detail::MemoryRange &Range,
+                                       Device &Where, const char *What);
 
 /// For a range that has an owner: whether that has not freed it.
 inline bool isAlive(const detail::MemoryRange &Range) noexcept {

@@ -7,7 +7,18 @@
 
 namespace acxxel {
 
-using core::guarded;
+using namespace core;
+
+namespace {
+
+template <typename State, typename Public, typename Body>
+Expected<void *> handleOf(const Public &Wrapper, Body Find) noexcept {
+  return guardedOn<State>(
+      Wrapper, "getNativeHandle",
+      [&](State &Self) -> Expected<void *> { return Find(Self); });
+}
+
+} // namespace
 
 Expected<void *> Platform::nativeHandle(bool Context,
                                         int Device) const noexcept {
@@ -22,47 +33,40 @@ Expected<void *> Platform::nativeHandle(bool Context,
 }
 
 Expected<void *> Stream::nativeHandle() const noexcept {
-  return guarded("getNativeHandle", [&]() -> Expected<void *> {
-    core::StreamState *Self = core::streamOf(*this);
-    if (!Self)
-      return core::movedFrom("stream");
-    const core::StreamState::Turn Turn(*Self);
-    Self->Exposed = true;
-    Expected<void *> Native = Self->queue().getNative();
-    // Work that went past the list would run now, and be missing from replays.
-    if (Native.isError() && Self->recording())
-      return core::failure(StatusCode::Unsupported,
-                           "this backend cannot record work on a native queue");
-    return Native;
-  });
+  return handleOf<StreamObject>(
+      *this, [](StreamObject &Held) -> Expected<void *> {
+        StreamState &Self = *Held.State;
+        const StreamState::Turn Turn(Self);
+        Self.Exposed = true;
+        Expected<void *> Native = Self.queue().getNative();
+        // Work that went past the list would run now, and be missing from
+        // replays.
+        if (Native.isError() && Self.recording())
+          return failure(StatusCode::Unsupported,
+                         "this backend cannot record work on a native queue");
+        return Native;
+      });
 }
 
 Expected<void *> Event::nativeHandle() const noexcept {
-  return guarded("getNativeHandle", [&]() -> Expected<void *> {
-    ACXXEL_TRY_VALUE(Self, core::eventOf(*this));
-    ACXXEL_TRY_VALUE(Native, Self->Point->getNative());
-    if (Native)
-      Self->Enqueued = true;
+  return handleOf<EventState>(*this, [](EventState &Self) {
+    Expected<void *> Native = Self.Point->getNative();
+    if (!Native.isError() && Native.getValue())
+      Self.Enqueued = true;
     return Native;
   });
 }
 
 Expected<void *> Program::nativeHandle() const noexcept {
-  return guarded("getNativeHandle", [&]() -> Expected<void *> {
-    auto *Self = core::stateOf<core::ProgramState>(*this);
-    if (!Self)
-      return core::movedFrom("program");
-    return Self->getModules().front()->Native;
+  return handleOf<ProgramState>(*this, [](ProgramState &Self) {
+    return Self.getModules().front()->Native;
   });
 }
 
 Expected<void *> Kernel::nativeHandle() const noexcept {
-  return guarded("getNativeHandle", [&]() -> Expected<void *> {
-    const auto *Self = core::stateOf<core::KernelState>(*this);
-    if (!Self)
-      return core::movedFrom("kernel");
-    Self->Bound->Function->Exposed = true;
-    return Self->Bound->Function->Native;
+  return handleOf<KernelState>(*this, [](KernelState &Self) {
+    Self.Bound->Function->Exposed = true;
+    return Self.Bound->Function->Native;
   });
 }
 
@@ -70,7 +74,7 @@ Expected<Stream> Platform::wrapStream(void *Native, int Device) noexcept {
   return guarded("wrapStream", [&]() -> Expected<Stream> {
     ACXXEL_TRY_VALUE(Where, State->device(Device));
     ACXXEL_TRY_VALUE(Queue, Where->Driver.wrapQueue(Native));
-    return core::openStream(*Where, std::move(Queue), true);
+    return openStream(*Where, std::move(Queue), true);
   });
 }
 
@@ -78,12 +82,11 @@ Expected<Event> Platform::wrapEvent(void *Native, int Device) noexcept {
   return guarded("wrapEvent", [&]() -> Expected<Event> {
     ACXXEL_TRY_VALUE(Where, State->device(Device));
     if (!Native)
-      return core::invalid("the handle is null");
+      return invalid("the handle is null");
     ACXXEL_TRY_VALUE(Point, Where->Driver.wrapMarker(Native));
-    auto Made =
-        std::make_unique<core::EventState>(*Where, std::move(Point), true);
+    auto Made = std::make_unique<EventState>(*Where, std::move(Point), true);
     Made->Enqueued = true;
-    return core::publish<Event>(std::move(Made));
+    return publish<Event>(std::move(Made));
   });
 }
 

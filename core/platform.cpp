@@ -116,6 +116,7 @@ void PlatformState::releaseIdle() {
   if (Chores.pendingCallbacks() > 0)
     return;
   for (Device *Each : openDevices()) {
+    Each->retireSpareWork();
     pollFor(std::chrono::milliseconds(1), [Each] { return Each->tidy(); });
     Each->Rings.clear();
     Each->Reader.clear();

@@ -18,18 +18,6 @@ std::string withoutSpaces(std::string Name) {
   return Name;
 }
 
-/// Runs the body of a call on a Program.
-template <typename Body>
-auto withProgram(const char *Operation, const Program &Public, Body Work) {
-  return guarded(Operation,
-                 [&]() -> std::invoke_result_t<Body, ProgramState &> {
-                   auto *Self = stateOf<ProgramState>(Public);
-                   if (!Self)
-                     return movedFrom("program");
-                   return Work(*Self);
-                 });
-}
-
 } // namespace
 
 Expected<Bound> bindFunction(const std::shared_ptr<backend::Module> &Module,
@@ -127,14 +115,14 @@ Expected<Kernel> ProgramState::createKernel(const std::string &Name) {
 using namespace core;
 
 Expected<Kernel> Program::createKernel(const std::string &Name) const noexcept {
-  return withProgram("createKernel", *this, [&](ProgramState &Self) {
-    return Self.createKernel(Name);
-  });
+  return guardedOn<ProgramState>(
+      *this, "createKernel",
+      [&](ProgramState &Self) { return Self.createKernel(Name); });
 }
 
 Expected<std::string> Program::getBinary() const noexcept {
-  return withProgram(
-      "getBinary", *this, [](ProgramState &Self) -> Expected<std::string> {
+  return guardedOn<ProgramState>(
+      *this, "getBinary", [](ProgramState &Self) -> Expected<std::string> {
         std::vector<SavedModule> Saved;
         for (const auto &Module : Self.getModules()) {
           ACXXEL_TRY_VALUE(Each, saveModule(*Module));
@@ -145,20 +133,18 @@ Expected<std::string> Program::getBinary() const noexcept {
 }
 
 Expected<std::string> Program::getNativeBinary() const noexcept {
-  return withProgram("getNativeBinary", *this, [](ProgramState &Self) {
-    return Self.getModules().front()->getImage();
-  });
+  return guardedOn<ProgramState>(
+      *this, "getNativeBinary",
+      [](ProgramState &Self) { return Self.getModules().front()->getImage(); });
 }
 
 Expected<KernelInfo> Kernel::getInfo() const noexcept {
-  return guarded("getInfo", [&]() -> Expected<KernelInfo> {
-    const auto *Self = stateOf<KernelState>(*this);
-    if (!Self)
-      return movedFrom("kernel");
-    KernelInfo Info = Self->Bound->Function->Info;
-    Info.Name = Self->Bound->Signature.Name;
-    return Info;
-  });
+  return guardedOn<KernelState>(*this, "getInfo",
+                                [](KernelState &Self) -> Expected<KernelInfo> {
+                                  KernelInfo Info = Self.Bound->Function->Info;
+                                  Info.Name = Self.Bound->Signature.Name;
+                                  return Info;
+                                });
 }
 
 } // namespace acxxel

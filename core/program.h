@@ -30,6 +30,8 @@ backend::Created<backend::Module> restoreModule(backend::Compiler &Compiler,
 
 class ProgramState final : public Object {
 public:
+  static constexpr const char *Noun = "program";
+
   /// \p Text is for building templates' instances and kernels' twins.
   ProgramState(Device &Where, ModuleList Loaded,
                std::shared_ptr<const PreparedSource> Text = nullptr);

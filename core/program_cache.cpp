@@ -47,8 +47,9 @@ std::size_t chooseLimit() {
   const auto Read = std::from_chars(Text.data(), End, Mebibytes);
   if (!Text.empty() && (Read.ptr != End || Read.ec != std::errc())) {
     Mebibytes = DefaultMebibytes;
-    logWarning(concat("ACXXEL_CACHE_MIB is '", Text,
-                      "', not a whole number; using ", Mebibytes));
+    if (static std::atomic<bool> Warned = false; !Warned.exchange(true))
+      logWarning(concat("ACXXEL_CACHE_MIB is '", Text,
+                        "', not a whole number; using ", Mebibytes));
   }
   return std::size_t{Mebibytes} << 20;
 }

@@ -83,7 +83,7 @@ private:
         Wanted.Kind != backend::Parameter::Value)
       return false;
     Sizes[I] = Wanted.Type.Size;
-    if (!SameType)
+    if (ACXXEL_RARELY(!SameType))
       return isConvertible(Wanted.Type, Given.Type) &&
              !convertInteger(Wanted.Type, Given.Type, Given.Data, Words[I])
                   .isError();

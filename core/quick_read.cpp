@@ -15,7 +15,11 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-constexpr std::size_t MaxBytes = 16384;
+/// A read of up to this many bytes always has a mailbox, and polls.
+constexpr std::size_t SmallBytes = 16384;
+
+/// Pinning a larger mailbox costs what it saves in this many reads.
+constexpr unsigned MissesPerMailbox = 16;
 
 /// Up to this many bytes are watched one by one.
 constexpr std::size_t MaxWatched = 32;
@@ -57,50 +61,102 @@ Status await(StreamState &Stream, const std::atomic<unsigned char> *Watched,
   return {};
 }
 
-} // namespace
-
-QuickReader::Mailbox QuickReader::acquire(Device &Where) {
-  Mailbox Found;
-  if (const std::lock_guard Lock(Mutex); !Idle.empty()) {
-    Found = std::move(Idle.back());
-    Idle.pop_back();
-    return Found;
-  }
-  if (auto Made = Where.Platform.Driver->allocatePinned(Where.Driver, MaxBytes);
-      !Made.isError())
-    Found = Made.takeValue();
-  return Found;
+/// Guesses from how long a load takes: about 40 ns, or else 150 and more.
+bool isCached(const void *Address) noexcept {
+  const Clock::time_point Start = Clock::now();
+  [[maybe_unused]] const char Byte =
+      *static_cast<const volatile char *>(Address);
+  return Clock::now() - Start < 100ns;
 }
 
-Expected<bool> QuickReader::tryRead(StreamState &Stream,
-                                    const Transfer &Whole) {
-  // Spinning would take a core from a device that is the host.
-  if (Whole.Bytes > MaxBytes ||
-      Stream.Where.Driver.Info.Kind == DeviceKind::CPU)
-    return false;
-  Mailbox Box = acquire(Stream.Where);
-  if (!Box)
-    return false;
-
+Status readAndPoll(StreamState &Stream, void *To, const Transfer &Whole) {
   // The bytes can arrive before the driver has marked earlier events as done.
   const bool MayWatch = !Stream.HasNewEvents.exchange(false);
   const std::size_t Watched =
       MayWatch && Whole.Bytes <= MaxWatched ? Whole.Bytes : 0;
-  std::memset(Box->Data, Blank, Watched);
-  const Status Result = attempt([&]() -> Status {
-    ACXXEL_TRY(Stream.queue().read(Box->Data, Whole.Memory, Whole.Bytes));
-    Stream.noteBusy();
-    return await(Stream, static_cast<std::atomic<unsigned char> *>(Box->Data),
-                 Watched);
+  std::memset(To, Blank, Watched);
+  ACXXEL_TRY(Stream.queue().read(To, Whole.Memory, Whole.Bytes));
+  Stream.noteBusy();
+  return await(Stream, static_cast<std::atomic<unsigned char> *>(To), Watched);
+}
+
+} // namespace
+
+QuickReader::Mailbox QuickReader::acquire(Device &Where, std::size_t Bytes) {
+  std::unique_lock Lock(Mutex);
+  Mailbox Found;
+  auto Best =
+      std::find_if(Idle.rbegin(), Idle.rend(), [Bytes](const Mailbox &Each) {
+        return Each.Bytes >= Bytes;
+      });
+  if (Best == Idle.rend()) {
+    if (Bytes > SmallBytes && ++Misses % MissesPerMailbox != 0)
+      return Found;
+    Best = Idle.rbegin(); // It is replaced, so there is one for each reader.
+  }
+  if (!Idle.empty()) {
+    Found = std::exchange(*Best, Idle.back());
+    Idle.pop_back();
+  }
+  Lock.unlock();
+  if (Found.Bytes >= Bytes)
+    return Found;
+
+  if (Found.Memory)
+    Where.retire(std::move(Found.Memory));
+  std::size_t Size = SmallBytes;
+  while (Size < Bytes)
+    Size *= 2;
+  auto Made = Where.Platform.Driver->allocatePinned(Where.Driver, Size);
+  return Made.isError() ? Mailbox() : Mailbox{Made.takeValue(), Size};
+}
+
+bool QuickReader::pays(Device &Where, const Transfer &Whole,
+                       bool Pinned) const {
+  const DeviceInfo &Info = Where.Driver.Info;
+  // Spinning would take a core from a device that is the host.
+  if (Whole.Bytes <= SmallBytes)
+    return Info.Kind != DeviceKind::CPU;
+  if (Whole.Bytes >= SmallestStagedDownload || Info.SharesHostMemory ||
+      Pinned || isPinnedElsewhere(Where, Whole.Host, Whole.Bytes))
+    return false;
+  // The driver copies under its lock, with stores that bypass the cache. That
+  // is the faster way for one thread and cold pages, else half as fast.
+  return Readers > 1 || isCached(advance(Whole.Host, Whole.Bytes / 2));
+}
+
+Status QuickReader::read(StreamState &Stream, const Transfer &Whole,
+                         bool Pinned) {
+  ++Readers;
+  Status Result = attempt([&] {
+    Mailbox Box = pays(Stream.Where, Whole, Pinned)
+                      ? acquire(Stream.Where, Whole.Bytes)
+                      : Mailbox();
+    return Box.Memory
+               ? readThrough(std::move(Box), Stream, Whole)
+               : Stream.queue().readNow(Whole.Host, Whole.Memory, Whole.Bytes);
+  });
+  --Readers;
+  return Result;
+}
+
+Status QuickReader::readThrough(Mailbox Box, StreamState &Stream,
+                                const Transfer &Whole) {
+  void *Data = Box.Memory->Data;
+  const Status Result = attempt([&] {
+    return Whole.Bytes <= SmallBytes
+               ? readAndPoll(Stream, Data, Whole)
+               : Stream.queue().readNow(Data, Whole.Memory, Whole.Bytes);
   });
   if (Result.isError()) {
-    Stream.Where.retire(std::move(Box));
+    Stream.noteBusy();
+    Stream.Where.retire(std::move(Box.Memory));
     return Result;
   }
-  std::memcpy(Whole.Host, Box->Data, Whole.Bytes);
+  std::memcpy(Whole.Host, Data, Whole.Bytes);
   const std::lock_guard Lock(Mutex);
   Idle.push_back(std::move(Box));
-  return true;
+  return {};
 }
 
 void QuickReader::clear() noexcept {

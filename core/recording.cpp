@@ -6,14 +6,6 @@
 
 namespace acxxel::core {
 
-namespace {
-
-StreamState &streamOf(const detail::Handle &Member) noexcept {
-  return *static_cast<StreamObject *>(Member.get())->State;
-}
-
-} // namespace
-
 Status cannotRecord() {
   return failure(StatusCode::InvalidState,
                  "this call cannot be recorded: nothing runs during a "
@@ -38,8 +30,8 @@ Recording::~Recording() {
 
 Status Recording::addMember(Stream &Added) {
   Members.reserve(Members.size() + 1);
-  ACXXEL_TRY(core::streamOf(Added)->beginRecording(
-      *this, Native ? nullptr : &Work->List));
+  ACXXEL_TRY(
+      streamOf(Added)->beginRecording(*this, Native ? nullptr : &Work->List));
   Members.push_back(detail::Access::state(Added));
   return {};
 }
@@ -107,6 +99,7 @@ void Recording::keep(Block &Used) {
 Status Recording::addLaunch(const std::shared_ptr<BoundFunction> &Kernel,
                             const backend::Launch &Shape, StreamState &Member) {
   keep(Kernel);
+  ++Work->Launches;
   return Native ? Member.queue().launch(*Kernel->Function, Shape)
                 : Work->List.addLaunch(*Kernel, Shape);
 }

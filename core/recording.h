@@ -13,14 +13,13 @@
 
 namespace acxxel::core {
 
-Status cannotRecord();
-
 /// Recorded work, which replays in flight go on using.
 struct RecordedWork {
   std::unordered_set<std::shared_ptr<void>> Kept; ///< Kernels and views.
   std::list<RecordedCallback> Callbacks;
   CommandList List;                             ///< Unless there is Native.
   std::unique_ptr<backend::NativeGraph> Native; ///< Not yet instantiated.
+  std::size_t Launches = 0; ///< Those that went through the library.
 };
 
 /// The memory that recorded work uses.

@@ -19,9 +19,6 @@ namespace {
 constexpr std::size_t KiB = 1024;
 constexpr std::size_t MiB = KiB * KiB;
 
-/// Below this, waking threads costs what they save.
-constexpr std::size_t SmallestUpload = 1 * MiB;
-constexpr std::size_t SmallestDownload = 2 * MiB;
 /// Enough to fill PCIe 5.
 constexpr std::size_t MaxThreads = 12;
 
@@ -230,7 +227,8 @@ void StagingRings::clear() noexcept {
 }
 
 bool paysToStage(Device &Where, const Transfer &Whole) {
-  return Whole.Bytes >= (Whole.ToDevice ? SmallestUpload : SmallestDownload) &&
+  return Whole.Bytes >=
+             (Whole.ToDevice ? SmallestStagedUpload : SmallestStagedDownload) &&
          !Where.Driver.Info.SharesHostMemory && crew::usableCPUs() > 1 &&
          !isPinnedElsewhere(Where, Whole.Host, Whole.Bytes);
 }

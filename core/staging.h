@@ -11,6 +11,10 @@
 
 namespace acxxel::core {
 
+/// Below these, waking threads costs what they save.
+constexpr std::size_t SmallestStagedUpload = std::size_t{1} << 20;
+constexpr std::size_t SmallestStagedDownload = std::size_t{2} << 20;
+
 /// A copy between the host and a device.
 struct Transfer {
   bool ToDevice;

@@ -45,7 +45,7 @@ void StreamState::awaitCallbacks(std::uint64_t Count) const {
 Expected<bool> StreamState::isDone() {
   ACXXEL_TRY(requireLive());
   // The queue itself would count a marker that the janitor has just added.
-  if (lastBusyEpoch() < DoneBefore)
+  if (hasPassed(lastBusyEpoch()))
     return true;
   if (Where.Driver.Can.QueueQueries)
     return Queue->isDone();
@@ -55,10 +55,8 @@ Expected<bool> StreamState::isDone() {
     return true;
   // Even on an idle queue, a new marker takes a moment.
   if (Epoch != Before)
-    pollFor(std::chrono::milliseconds(1), [&Waiting = *Point] {
-      const Expected<bool> Done = Waiting.isDone();
-      return Done.isError() || Done.getValue();
-    });
+    pollFor(std::chrono::milliseconds(1),
+            [&Waiting = *Point] { return isOver(Waiting.isDone()); });
   return Point->isDone();
 }
 
@@ -82,7 +80,7 @@ Status StreamState::takeCheckpoint() {
 Expected<std::shared_ptr<backend::Marker>>
 StreamState::checkpoint(std::uint64_t Stamp) {
   std::shared_ptr<backend::Marker> Done;
-  if (Stamp < DoneBefore)
+  if (hasPassed(Stamp))
     return Done;
   const std::lock_guard Lock(CheckpointMutex);
   if (isGone())
@@ -121,7 +119,9 @@ Status StreamState::waitFor(StreamState &Other, std::uint64_t Stamp) {
   return Point ? Queue->wait(*Point) : Status();
 }
 
-void StreamState::shareFromRecording() {
+bool StreamState::shareFromRecording() {
+  if (Thread.Recorder == recording())
+    return false;
   struct Waits {
     std::mutex Mutex;
     std::map<const Recording *, const StreamState *> Awaited;
@@ -139,6 +139,7 @@ void StreamState::shareFromRecording() {
   Access.share();
   Lock.lock();
   All.Awaited.erase(Thread.Recorder);
+  return true;
 }
 
 Status StreamState::beginRecording(Recording &Open, backend::Queue *Instead) {
@@ -172,10 +173,6 @@ void StreamState::endRecording() noexcept {
   Current = Queue.get();
   Recorder = nullptr;
   Access.disown();
-}
-
-Status StreamState::requireLive() const {
-  return recording() ? cannotRecord() : Status();
 }
 
 void StreamState::fail(const Status &Error) noexcept {
@@ -262,7 +259,7 @@ bool StreamState::close() noexcept {
   Lock.unlock();
   warnOfLostError(Untaken);
   Cache.close();
-  return mayCallDriver() && lastBusyEpoch() < DoneBefore &&
+  return mayCallDriver() && hasPassed(lastBusyEpoch()) &&
          Where.Platform.Chores.pendingCallbacks() == 0;
 }
 

@@ -16,6 +16,8 @@
 
 namespace acxxel::core {
 
+[[gnu::cold]] Status cannotRecord();
+
 /// Note [Epochs]. Every sync and every checkpoint starts a new epoch of its
 /// stream. Work is stamped with the epoch read after it was enqueued, so it is
 /// finished once a later epoch's sync or checkpoint is. Knowing that costs the
@@ -28,13 +30,11 @@ public:
   /// The right to use the queue. It waits while another thread records.
   class Turn {
   public:
-    explicit Turn(StreamState &Target)
-        : Stream(Target),
-          Shared(!Thread.Recorder || Thread.Recorder != Stream.recording()) {
-      if (!Thread.Recorder)
+    explicit Turn(StreamState &Target) : Stream(Target) {
+      if (ACXXEL_RARELY(Thread.Recorder))
+        Shared = Stream.shareFromRecording();
+      else
         Stream.Access.share();
-      else if (Shared)
-        Stream.shareFromRecording();
     }
     Turn(const Turn &) = delete;
     Turn &operator=(const Turn &) = delete;
@@ -45,7 +45,7 @@ public:
 
   private:
     StreamState &Stream;
-    bool Shared;
+    bool Shared = true;
   };
 
   /// During a turn: where work goes.
@@ -74,6 +74,11 @@ public:
     return Exposed ? Epoch : BusyEpoch;
   }
 
+  /// Whether the work of \p Stamp is known to be done.
+  bool hasPassed(std::uint64_t Stamp) const noexcept {
+    return Stamp < DoneBefore;
+  }
+
   /// A marker after the work of \p Stamp; null if that is known to be done.
   Expected<std::shared_ptr<backend::Marker>> checkpoint(std::uint64_t Stamp);
 
@@ -100,7 +105,7 @@ public:
   }
 
   /// During a turn: an error if the stream is being recorded.
-  Status requireLive() const;
+  Status requireLive() const { return recording() ? cannotRecord() : Status(); }
 
   /// Keeps an error if it is the first. It comes after \p Position callbacks.
   void fail(const Status &Error, std::uint64_t Position) noexcept;
@@ -140,14 +145,15 @@ private:
   static void raise(std::atomic<std::uint64_t> &Value,
                     std::uint64_t To) noexcept {
     std::uint64_t Seen = Value;
-    while (Seen < To && !Value.compare_exchange_weak(Seen, To))
+    while (ACXXEL_RARELY(Seen < To) && !Value.compare_exchange_weak(Seen, To))
       ;
   }
 
   void awaitCallbacks(std::uint64_t Count) const;
   Status takeCheckpoint();
-  /// Throws Deadlock rather than wait for a recording that waits for ours.
-  void shareFromRecording();
+  /// False if this thread's recording owns the stream already. Throws Deadlock
+  /// rather than wait for a recording that waits for ours.
+  [[gnu::cold]] bool shareFromRecording();
 
   std::unique_ptr<backend::Queue> Queue;
   backend::Queue *Current;
@@ -181,6 +187,8 @@ private:
 /// fences hold only the state, which does not keep the stream open.
 class StreamObject final : public Object {
 public:
+  static constexpr const char *Noun = "stream";
+
   explicit StreamObject(std::shared_ptr<StreamState> Opened);
   ~StreamObject() override;
 
@@ -194,9 +202,13 @@ private:
 Stream openStream(Device &Where, std::unique_ptr<backend::Queue> Queue,
                   bool Borrowed);
 
+inline StreamState &streamOf(const detail::Handle &Held) noexcept {
+  return *static_cast<StreamObject *>(Held.get())->State;
+}
+
 inline StreamState *streamOf(const Stream &Public) noexcept {
-  const auto *Held = stateOf<StreamObject>(Public);
-  return Held ? Held->State.get() : nullptr;
+  const detail::Handle &Held = detail::Access::state(Public);
+  return Held.get() ? &streamOf(Held) : nullptr;
 }
 
 /// Runs the body of a call that reports into its stream. Returns the call's own

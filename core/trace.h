@@ -3,6 +3,8 @@
 #ifndef ACXXEL_CORE_TRACE_H
 #define ACXXEL_CORE_TRACE_H
 
+#include <acxxel/config.h>
+
 #include <atomic>
 #include <cstddef>
 #include <string_view>
@@ -17,7 +19,7 @@ namespace acxxel::core::trace {
 inline std::atomic<bool> Wanted = true;
 
 inline bool isWanted() noexcept {
-  return __builtin_expect(Wanted.load(std::memory_order_relaxed), 0) != 0;
+  return ACXXEL_RARELY(Wanted.load(std::memory_order_relaxed));
 }
 
 /// How to name ranges for a profiler.
@@ -44,7 +46,7 @@ public:
   Scope(const Scope &) = delete;
   Scope &operator=(const Scope &) = delete;
   ~Scope() {
-    if (Open)
+    if (ACXXEL_RARELY(Open))
       endHost(Open);
   }
 
@@ -74,7 +76,7 @@ public:
   DeviceScope(const DeviceScope &) = delete;
   DeviceScope &operator=(const DeviceScope &) = delete;
   ~DeviceScope() {
-    if (Open)
+    if (ACXXEL_RARELY(Open))
       endDevice(Stream, Open);
   }
 

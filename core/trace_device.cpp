@@ -135,7 +135,7 @@ bool collectDeviceSpans() {
       bool Finished = false;
       if (const Upkeep::Turn Turn = Own.Where->Platform.Chores.enter()) {
         const Expected<bool> Done = Oldest.End->isDone();
-        Finished = Done.isError() || Done.getValue();
+        Finished = isOver(Done);
         if (Finished && !Done.isError())
           write(Oldest, Entry->first, All.Anchors[Own.Where]);
       }

@@ -73,6 +73,15 @@ TEST_P(Pageable, SmallAndMiddlingSizesAtAnyAlignment) {
       roundTrip(S, Power + Skew - 2, Skew * 7);
 }
 
+// Only a read that recurs earns pinned memory of its size.
+TEST_P(Pageable, RecurringReadsOfMiddlingSizesStayApart) {
+  onThreads(3, [&](int Index) {
+    Stream Own = newStream();
+    for (int Round = 0; Round < 60; ++Round)
+      roundTrip(Index == 0 ? Own : S, (16383 << Round % 7) + Round, Index);
+  });
+}
+
 using LargePageable = Pageable;
 ACXXEL_ON_EACH_PLATFORM(LargePageable);
 
