@@ -27,8 +27,8 @@ if(ACXXEL_ENABLE_CUDA)
     ${CUDAToolkit_INCLUDE_DIRS})
 endif()
 if(ACXXEL_BUILD_CUDA_PROGRAMS)
-  target_sources(acxxel-bench PRIVATE cuda_allocation.cu cuda_replay.cu
-    algorithms_cub.cu)
+  target_sources(acxxel-bench PRIVATE cuda_allocation.cu cuda_operations.cu
+    cuda_replay.cu algorithms_cub.cu)
   target_compile_definitions(acxxel-bench PRIVATE ACXXEL_BENCH_NVCC)
   # Where CUDA 13 keeps CUB. nvcc looks there by itself, clang-tidy does not.
   set_source_files_properties(cuda_allocation.cu algorithms_cub.cu PROPERTIES

@@ -37,15 +37,21 @@ private:
 
 /// The graph of what \p Enqueue puts into \p Stream.
 template <typename Work>
-std::shared_ptr<CUgraphExec_st> capture(cudaStream_t Stream,
-                                        const Work &Enqueue) {
+std::shared_ptr<CUgraph_st> captureGraph(cudaStream_t Stream,
+                                         const Work &Enqueue) {
   cudaGraph_t Graph = nullptr;
   CHECK(cudaStreamBeginCapture(Stream, cudaStreamCaptureModeThreadLocal));
   Enqueue();
   CHECK(cudaStreamEndCapture(Stream, &Graph));
+  return {Graph, cudaGraphDestroy};
+}
+
+/// The same, ready to launch.
+template <typename Work>
+std::shared_ptr<CUgraphExec_st> capture(cudaStream_t Stream,
+                                        const Work &Enqueue) {
   cudaGraphExec_t Made = nullptr;
-  CHECK(cudaGraphInstantiate(&Made, Graph, 0));
-  CHECK(cudaGraphDestroy(Graph));
+  CHECK(cudaGraphInstantiate(&Made, captureGraph(Stream, Enqueue).get(), 0));
   return {Made, cudaGraphExecDestroy};
 }
 

@@ -31,13 +31,20 @@ public:
   virtual Resource allocate(std::ptrdiff_t Bytes) = 0;
   virtual Resource allocatePinned(std::ptrdiff_t Bytes) = 0;
   virtual Resource registerHost(void *Data, std::ptrdiff_t Bytes) = 0;
+  /// Managed memory, or fine-grained shared virtual memory.
+  virtual Resource allocateManaged(std::ptrdiff_t Bytes) = 0;
   virtual Resource createStream() = 0;
+  /// Makes an event, records it and destroys it.
+  virtual void recordNewEvent() = 0;
 
   /// With \p Wait, a copy returns when it is done.
   virtual void write(void *To, const void *From, std::ptrdiff_t Bytes,
                      bool Wait) = 0;
   virtual void read(void *To, void *From, std::ptrdiff_t Bytes, bool Wait) = 0;
   virtual void copy(void *To, void *From, std::ptrdiff_t Bytes) = 0;
+  /// Copies the first half of each row, from the host if \p FromHost.
+  virtual void copyHalfRows(void *To, void *From, bool FromHost,
+                            std::ptrdiff_t RowBytes, std::ptrdiff_t Rows) = 0;
   virtual void fillBytes(void *To, std::ptrdiff_t Bytes) = 0;
   virtual void fillWords(void *To, std::ptrdiff_t Bytes) = 0;
 

@@ -41,6 +41,11 @@ std::size_t size(std::ptrdiff_t Bytes) {
   return static_cast<std::size_t>(Bytes);
 }
 
+Driver::Resource own(CUdeviceptr Memory) {
+  return {reinterpret_cast<void *>(Memory),
+          [](void *Made) { UNCHECKED(cuMemFree)(address(Made)); }};
+}
+
 class CUDADriver final : public Driver {
 public:
   CUDADriver() {
@@ -68,8 +73,7 @@ public:
   Resource allocate(std::ptrdiff_t Bytes) override {
     CUdeviceptr Memory = 0;
     CALL(cuMemAlloc, &Memory, size(Bytes));
-    return {reinterpret_cast<void *>(Memory),
-            [](void *Made) { UNCHECKED(cuMemFree)(address(Made)); }};
+    return own(Memory);
   }
   Resource allocatePinned(std::ptrdiff_t Bytes) override {
     void *Memory = nullptr;
@@ -79,6 +83,17 @@ public:
   Resource registerHost(void *Data, std::ptrdiff_t Bytes) override {
     CALL(cuMemHostRegister, Data, size(Bytes), 0);
     return {Data, UNCHECKED(cuMemHostUnregister)};
+  }
+  Resource allocateManaged(std::ptrdiff_t Bytes) override {
+    CUdeviceptr Memory = 0;
+    CALL(cuMemAllocManaged, &Memory, size(Bytes), CU_MEM_ATTACH_GLOBAL);
+    return own(Memory);
+  }
+  void recordNewEvent() override {
+    CUevent Made = nullptr;
+    CALL(cuEventCreate, &Made, CU_EVENT_DISABLE_TIMING);
+    CALL(cuEventRecord, Made, Stream);
+    CALL(cuEventDestroy, Made);
   }
   Resource createStream() override {
     CUstream Made = nullptr;
@@ -99,6 +114,20 @@ public:
   }
   void copy(void *To, void *From, std::ptrdiff_t Bytes) override {
     CALL(cuMemcpyDtoDAsync, address(To), address(From), size(Bytes), Stream);
+  }
+  void copyHalfRows(void *To, void *From, bool FromHost,
+                    std::ptrdiff_t RowBytes, std::ptrdiff_t Rows) override {
+    // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization)
+    CUDA_MEMCPY2D Box = {};
+    Box.srcMemoryType = FromHost ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
+    Box.srcHost = From;
+    Box.srcDevice = address(From);
+    Box.dstMemoryType = CU_MEMORYTYPE_DEVICE;
+    Box.dstDevice = address(To);
+    Box.srcPitch = Box.dstPitch = size(RowBytes);
+    Box.WidthInBytes = size(RowBytes / 2);
+    Box.Height = size(Rows);
+    CALL(cuMemcpy2DAsync, &Box, Stream);
   }
   void fillBytes(void *To, std::ptrdiff_t Bytes) override {
     CALL(cuMemsetD8Async, address(To), 1, size(Bytes), Stream);

@@ -44,6 +44,17 @@ public:
   Resource registerHost(void *Data, std::ptrdiff_t Bytes) override {
     return map({Context, CL_MEM_USE_HOST_PTR, size(Bytes), Data}, Bytes);
   }
+  Resource allocateManaged(std::ptrdiff_t Bytes) override {
+    void *Made =
+        clSVMAlloc(Context(), CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER,
+                   size(Bytes), 0);
+    require(Made != nullptr, "clSVMAlloc failed");
+    return {Made, [Owner = Context](void *Data) { clSVMFree(Owner(), Data); }};
+  }
+  void recordNewEvent() override {
+    cl::Event Made;
+    Queue.enqueueMarkerWithWaitList(nullptr, &Made);
+  }
   Resource createStream() override {
     return std::make_shared<cl::CommandQueue>(Context, Device);
   }
@@ -63,6 +74,20 @@ public:
   void copy(void *To, void *From, std::ptrdiff_t Bytes) override {
     CHECK(clEnqueueCopyBuffer(Queue(), buffer(From), buffer(To), 0, 0,
                               size(Bytes), 0, nullptr, nullptr));
+  }
+  void copyHalfRows(void *To, void *From, bool FromHost,
+                    std::ptrdiff_t RowBytes, std::ptrdiff_t Rows) override {
+    const std::size_t Origin[3] = {};
+    const std::size_t Box[] = {size(RowBytes / 2), size(Rows), 1};
+    const std::size_t Pitch = size(RowBytes);
+    if (FromHost)
+      CHECK(clEnqueueWriteBufferRect(Queue(), buffer(To), CL_FALSE, Origin,
+                                     Origin, Box, Pitch, 0, Pitch, 0, From, 0,
+                                     nullptr, nullptr));
+    else
+      CHECK(clEnqueueCopyBufferRect(Queue(), buffer(From), buffer(To), Origin,
+                                    Origin, Box, Pitch, 0, Pitch, 0, 0, nullptr,
+                                    nullptr));
   }
   void fillBytes(void *To, std::ptrdiff_t Bytes) override {
     fill(To, cl_char{1}, Bytes);

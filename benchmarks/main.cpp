@@ -17,6 +17,7 @@ void addRows(Rig &On) {
   if (On.isCUDA()) {
     addCUDAReplay(On);
     addCUDAAllocation(On);
+    addCUDAOperations(On);
   }
 #endif
   addMatmul(On);

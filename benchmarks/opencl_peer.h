@@ -7,6 +7,7 @@
 #define CL_HPP_ENABLE_EXCEPTIONS
 #define CL_HPP_MINIMUM_OPENCL_VERSION 120
 #define CL_HPP_TARGET_OPENCL_VERSION 120
+#define CL_TARGET_OPENCL_VERSION 200 // For shared virtual memory.
 #include <CL/opencl.hpp>
 
 #include <stdexcept>

@@ -50,6 +50,22 @@ struct Buffers {
   Driver::Resource RawFrom, RawTo;
 };
 
+struct BuffersAndPinned : Buffers {
+  BuffersAndPinned(Rig &On, std::ptrdiff_t Bytes)
+      : Buffers(On, Bytes),
+        Host(take(On.Platform.newAsyncHostMem<int>(Bytes / 4))) {}
+  acxxel::OwnedAsyncHostMemory<int> Host;
+};
+
+/// A buffer on each of the first two devices.
+struct FarBuffers {
+  static constexpr int Calls = 20;
+  FarBuffers(Rig &On, std::ptrdiff_t Bytes)
+      : From(take(On.Platform.mallocD<char>(Bytes, 1))),
+        To(take(On.Platform.mallocD<char>(Bytes))) {}
+  acxxel::DeviceMemory<char> From, To;
+};
+
 /// Events that their streams have passed.
 struct Events {
   static constexpr int Calls = 200;
@@ -72,7 +88,7 @@ struct Compiled : TinyKernel {
   std::string Binary, RawBinary;
 };
 
-void addMemory(Rig &On, std::ptrdiff_t Bytes) {
+void addAllocations(Rig &On, std::ptrdiff_t Bytes) {
   // OpenCL allocates on first use, so each allocation is used once.
   const auto RawAllocate = [&On, Bytes](Nothing &) {
     On.Raw->fillWords(On.Raw->allocate(Bytes).get(), 4);
@@ -96,7 +112,35 @@ void addMemory(Rig &On, std::ptrdiff_t Bytes) {
       On, "registerHostMem", Bytes,
       [&On](HostMemory &M) { take(On.Platform.registerHostMem(M.Data)); },
       [=, &On](HostMemory &M) { On.Raw->registerHost(M.Data.data(), Bytes); });
+  addOperation<HostMemory>(
+      On, "upload", Bytes,
+      [&On](HostMemory &M) { take(On.Stream.upload(M.Data)); },
+      [=, &On](HostMemory &M) {
+        On.Raw->write(On.Raw->allocate(Bytes).get(), M.Data.data(), Bytes,
+                      /*Wait=*/true);
+      });
+  addOperation<Nothing>(
+      On, "trimMemory", Bytes,
+      [=, &On](Nothing &) {
+        Use(take(On.Platform.mallocD<int>(Bytes / 4)));
+        check(On.Platform.trimMemory());
+      },
+      [=, &On](Nothing &None) {
+        RawAllocate(None);
+        On.Raw->sync();
+      });
+  // We free it on another thread, so the time includes waiting for that.
+  if (!On.Platform.mallocManaged<char>(1).isError())
+    addOperation<Nothing>(
+        On, "mallocManaged", Bytes,
+        [=, &On](Nothing &) {
+          take(On.Platform.mallocManaged<char>(Bytes));
+          check(On.Platform.trimMemory());
+        },
+        [=, &On](Nothing &) { On.Raw->allocateManaged(Bytes); });
+}
 
+void addDeviceCopies(Rig &On, std::ptrdiff_t Bytes) {
   const auto RawCopy = [=, &On](Buffers &B) {
     On.Raw->copy(B.RawTo.get(), B.RawFrom.get(), Bytes);
   };
@@ -118,6 +162,36 @@ void addMemory(Rig &On, std::ptrdiff_t Bytes) {
       On, "asyncFillD", Bytes,
       [&On](Buffers &B) { On.Stream.asyncFillD(B.To, 1); },
       [=, &On](Buffers &B) { On.Raw->fillWords(B.RawTo.get(), Bytes); });
+
+  const std::ptrdiff_t Row = Bytes < MiB ? 64 : 4096; // Of ints.
+  const std::ptrdiff_t Rows = Bytes / 4 / Row;
+  const auto Halves =
+      acxxel::Region(Row / 2, Rows).sourcePitch(Row).destinationPitch(Row);
+  addOperation<Buffers>(
+      On, "strided-DToD", Bytes,
+      [=, &On](Buffers &B) { On.Stream.asyncCopyDToD(B.From, B.To, Halves); },
+      [=, &On](Buffers &B) {
+        On.Raw->copyHalfRows(B.RawTo.get(), B.RawFrom.get(), false, 4 * Row,
+                             Rows);
+      });
+  addOperation<BuffersAndPinned>(
+      On, "strided-HToD", Bytes,
+      [=, &On](BuffersAndPinned &B) {
+        On.Stream.asyncCopyHToD(B.Host, B.To, Halves);
+      },
+      [=, &On](BuffersAndPinned &B) {
+        On.Raw->copyHalfRows(B.RawTo.get(), B.Host.data(), true, 4 * Row, Rows);
+      });
+
+  // A driver copies only between its own devices.
+  if (const auto Far = On.Platform.getDeviceInfo(1);
+      !Far.isError() && Far.getValue().Driver == On.Info.Driver)
+    addOperation<FarBuffers>(
+        On, "asyncCopyPeer", Bytes,
+        [&On](FarBuffers &B) { On.Stream.asyncCopyPeer(B.From, B.To); },
+        [=, &On](FarBuffers &B) {
+          On.Raw->copy(B.To.handle(), B.From.handle(), Bytes);
+        });
 }
 
 void addStreamsAndEvents(Rig &On) {
@@ -125,6 +199,14 @@ void addStreamsAndEvents(Rig &On) {
       On, "createStream", 0,
       [&On](Nothing &) { take(On.Platform.createStream()); },
       [&On](Nothing &) { On.Raw->createStream(); });
+  // An OpenCL event is made by recording it.
+  addOperation<Nothing>(
+      On, "createEvent", 0,
+      [&On](Nothing &) {
+        On.Stream.enqueueEvent(
+            take(On.Platform.createEvent(acxxel::Timing::Off)));
+      },
+      [&On](Nothing &) { On.Raw->recordNewEvent(); });
   addOperation<Events>(
       On, "sync-idle", 0, [&On](Events &) { check(On.Stream.sync()); },
       [&On](Events &) { On.Raw->sync(); });
@@ -182,8 +264,10 @@ void addKernels(Rig &On) {
 } // namespace
 
 void addOperations(Rig &On) {
-  addMemory(On, 4 * KiB);
-  addMemory(On, 64 * MiB);
+  for (const std::ptrdiff_t Bytes : {4 * KiB, 64 * MiB}) {
+    addAllocations(On, Bytes);
+    addDeviceCopies(On, Bytes);
+  }
   addStreamsAndEvents(On);
   addKernels(On);
 }

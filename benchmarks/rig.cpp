@@ -16,7 +16,7 @@ TinyKernel::TinyKernel(Rig &On)
           On.Platform.createProgramFromSource(advanceSource(On.isCUDA())))),
       Advance(take(Program.createKernel("advance"))),
       Counter(take(On.Platform.mallocD<int>(1))),
-      RawProgram(On.Raw->loadProgram(take(Program.getNativeBinary()))),
+      RawProgram(On.Raw->compile(advanceSource(On.isCUDA()))),
       RawCounter(On.Raw->allocate(sizeof(int))) {
   const int Zero[] = {0};
   check(On.Stream.syncCopyHToD(Zero, Counter).takeStatus());

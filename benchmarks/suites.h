@@ -19,6 +19,7 @@ void addWholePrograms(Rig &On);
 
 /// These compare with the CUDA runtime, so they need nvcc.
 void addCUDAAllocation(Rig &On);
+void addCUDAOperations(Rig &On);
 void addCUDAReplay(Rig &On);
 
 } // namespace bench
