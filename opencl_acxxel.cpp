@@ -86,6 +86,9 @@ std::vector<Handle> list(Getter Get, Keys... Key) {
   return Handles;
 }
 
+/// An older driver has no fills, markers or barriers of the kind used here.
+bool isNewEnough(cl_device_id Id) { return hasVersion(Id, 1, 2); }
+
 } // namespace
 
 Created<backend::Backend> open() {
@@ -94,11 +97,12 @@ Created<backend::Backend> open() {
   for (cl_platform_id Driver : list<cl_platform_id>(CL.GetPlatformIDs))
     for (cl_device_id Id : list<cl_device_id>(
              CL.GetDeviceIDs, Driver, cl_device_type{CL_DEVICE_TYPE_ALL}))
-      if (ask<cl_bool>(Id, CL_DEVICE_AVAILABLE) != 0)
+      if (ask<cl_bool>(Id, CL_DEVICE_AVAILABLE) != 0 && isNewEnough(Id))
         Ids.push_back(Id);
   if (Ids.empty())
     return Status(StatusCode::Unavailable,
-                  "no OpenCL driver has a device; install your GPU vendor's "
+                  "no OpenCL driver has a device of version 1.2 or later; "
+                  "install your GPU vendor's "
                   "driver, or PoCL for the CPU (pocl-opencl-icd on Debian and "
                   "Ubuntu)");
   const auto Rank = [](cl_device_id Id) {
@@ -132,6 +136,11 @@ Created<backend::Backend> wrap(void *Context) {
       checkCL(CL.GetContextInfo(Lent, CL_CONTEXT_DEVICES, Bytes,
                                 static_cast<void *>(Ids.data()), nullptr),
               "clGetContextInfo"));
+  for (cl_device_id Id : Ids)
+    if (!isNewEnough(Id))
+      return Status(StatusCode::Unsupported,
+                    askText(Id, CL_DEVICE_NAME) + " has " +
+                        askText(Id, CL_DEVICE_VERSION) + ", and 1.2 is needed");
   auto Made = std::make_unique<Backend>(std::move(Ids), Lent);
   ACXXEL_TRY(checkCL(CL.RetainContext(Lent), "clRetainContext"));
   return std::unique_ptr<backend::Backend>(std::move(Made));

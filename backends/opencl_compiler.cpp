@@ -1,6 +1,7 @@
 #include "backends/opencl_compiler.h"
 
 #include "backends/binary_lengths.h"
+#include "backends/opencl_device.h"
 #include "backends/opencl_function.h"
 #include "backends/opencl_log.h"
 #include "backends/opencl_offsets.h"
@@ -136,15 +137,13 @@ public:
       : Context(Owner), Device(Target) {}
 
   std::string getIdentity() override {
-    auto *const Vendor = query<cl_platform_id>(CL.GetDeviceInfo, Device,
-                                               cl_uint{CL_DEVICE_PLATFORM});
-    std::string Identity =
-        queryText(CL.GetPlatformInfo, Vendor, cl_uint{CL_PLATFORM_VERSION});
+    std::string Identity = queryText(CL.GetPlatformInfo, platformOf(Device),
+                                     cl_uint{CL_PLATFORM_VERSION});
     constexpr cl_device_info Keys[] = {CL_DEVICE_VENDOR, CL_DEVICE_NAME,
                                        CL_DEVICE_VERSION, CL_DRIVER_VERSION,
                                        CL_DEVICE_EXTENSIONS};
     for (const cl_device_info Key : Keys)
-      Identity += "\n" + queryText(CL.GetDeviceInfo, Device, Key);
+      Identity += "\n" + askText(Device, Key);
     // Drivers add these to every build.
     for (const char *Variable :
          {"POCL_EXTRA_BUILD_FLAGS", "AMD_OCL_BUILD_OPTIONS",
@@ -192,9 +191,7 @@ public:
     // When one kernel calls another, PoCL shares the callee's `__local`
     // variables among all groups.
     const bool Callable =
-        Built.Info.StaticSharedBytes == 0 ||
-        query<cl_uint>(CL.GetDeviceInfo, Device,
-                       cl_uint{CL_DEVICE_VENDOR_ID}) == drivers::NVIDIAVendor;
+        Built.Info.StaticSharedBytes == 0 || hasNVIDIADriver(Device);
     return opencl::addOffsets(Source, Kernel, Callable ? &Built : nullptr);
   }
 

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <sstream>
 
 namespace acxxel::opencl {
 
@@ -23,16 +24,13 @@ DeviceInfo describeDevice(cl_device_id Id) {
   DeviceInfo Info;
   Info.Name = askText(Id, CL_DEVICE_NAME);
   Info.Vendor = askText(Id, CL_DEVICE_VENDOR);
-  Info.Driver = drivers::queryText(CL.GetPlatformInfo, platformOf(Id),
-                                   cl_platform_info{CL_PLATFORM_NAME}) +
-                " " + askText(Id, CL_DRIVER_VERSION);
+  Info.Driver = driverName(Id) + " " + askText(Id, CL_DRIVER_VERSION);
   Info.Kind = kindOf(Id);
   Info.TotalMemory = ask<cl_ulong>(Id, CL_DEVICE_GLOBAL_MEM_SIZE);
   // NVIDIA reports a quarter of its memory, and allocates all of it.
-  Info.MaxAllocation =
-      ask<cl_uint>(Id, CL_DEVICE_VENDOR_ID) == drivers::NVIDIAVendor
-          ? Info.TotalMemory
-          : ask<cl_ulong>(Id, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+  Info.MaxAllocation = hasNVIDIADriver(Id)
+                           ? Info.TotalMemory
+                           : ask<cl_ulong>(Id, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
   Info.Alignment =
       std::max(1U, ask<cl_uint>(Id, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8);
   Info.ComputeUnits =
@@ -222,14 +220,25 @@ private:
 
 } // namespace
 
+bool hasVersion(cl_device_id Id, int Major, int Minor) {
+  // "OpenCL 1.2", and then whatever the vendor likes.
+  std::istringstream Text(askText(Id, CL_DEVICE_VERSION));
+  Text.imbue(std::locale::classic());
+  std::string Name;
+  std::pair<int, int> Has;
+  char Point = 0;
+  Text >> Name >> Has.first >> Point >> Has.second;
+  return Has >= std::pair(Major, Minor);
+}
+
 Created<backend::Device> openDevice(cl_context Context, cl_device_id Id) {
   DeviceInfo Info = describeDevice(Id);
   // These two start a command when it is enqueued, and a flush costs 2 us.
   const bool StartsAtOnce =
-      ask<cl_uint>(Id, CL_DEVICE_VENDOR_ID) == drivers::NVIDIAVendor ||
-      Info.Driver.rfind("Portable Computing Language", 0) == 0;
+      hasNVIDIADriver(Id) || (Info.Kind == DeviceKind::CPU &&
+                              driverName(Id) == "Portable Computing Language");
   const bool HasPriorities =
-      CL.CreateCommandQueueWithProperties &&
+      CL.CreateCommandQueueWithProperties && hasVersion(Id, 2, 0) &&
       askText(Id, CL_DEVICE_EXTENSIONS).find("cl_khr_priority_hints") !=
           std::string::npos;
   const QueueSite Site = {Context, Id, StartsAtOnce, HasPriorities};

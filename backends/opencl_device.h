@@ -21,6 +21,19 @@ inline cl_platform_id platformOf(cl_device_id Id) {
   return ask<cl_platform_id>(Id, CL_DEVICE_PLATFORM);
 }
 
+inline std::string driverName(cl_device_id Id) {
+  return drivers::queryText(drivers::CL.GetPlatformInfo, platformOf(Id),
+                            cl_platform_info{CL_PLATFORM_NAME});
+}
+
+/// Not by the vendor's id, which Mesa and PoCL also give for NVIDIA's GPUs.
+inline bool hasNVIDIADriver(cl_device_id Id) {
+  return driverName(Id).rfind("NVIDIA", 0) == 0;
+}
+
+/// Whether the device has OpenCL \p Major.\p Minor or later.
+bool hasVersion(cl_device_id Id, int Major, int Minor);
+
 inline DeviceKind kindOf(cl_device_id Id) {
   const auto Type = ask<cl_device_type>(Id, CL_DEVICE_TYPE);
   return (Type & CL_DEVICE_TYPE_CPU) != 0   ? DeviceKind::CPU

@@ -68,7 +68,8 @@
   X(SetKernelArg)                                                              \
   X(ReleaseKernel)
 
-// Newer than 1.2, so possibly null.
+// Newer than 1.2, so possibly null. The loader passes a call on blindly, so
+// check the device as well.
 #define ACXXEL_OPENCL_OPTIONAL(X)                                              \
   X(CreateProgramWithIL)                                                       \
   X(CreateCommandQueueWithProperties) X(SVMAlloc) X(SVMFree)
@@ -82,8 +83,6 @@ struct OpenCLDriver {
   ACXXEL_OPENCL_OPTIONAL(ACXXEL_DECLARE)
 #undef ACXXEL_DECLARE
 };
-
-inline constexpr cl_uint NVIDIAVendor = 0x10DE;
 
 /// Usable once openOpenCL has succeeded.
 extern OpenCLDriver CL;
