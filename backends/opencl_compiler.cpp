@@ -30,7 +30,7 @@ public:
   explicit Module(cl_device_id Target) : Device(Target) {}
   ~Module() override {
     if (Native)
-      CL.ReleaseProgram(handle());
+      drivers::releaseWhenSafe(handle());
   }
 
   cl_program handle() const { return static_cast<cl_program>(Native); }

@@ -78,10 +78,12 @@ Status fillInPieces(cl_command_queue Queue, Location To, std::size_t Bytes,
                                              Inside + Piece));
       View = std::move(Made);
     }
-    ACXXEL_TRY(checkCL(
+    const cl_int Result =
         CL.EnqueueFillBuffer(Queue, View ? View.get() : bufferOf(To), Pattern,
-                             PatternBytes, Inside, Piece, 0, nullptr, nullptr),
-        "clEnqueueFillBuffer"));
+                             PatternBytes, Inside, Piece, 0, nullptr, nullptr);
+    if (View)
+      drivers::releaseWhenSafe(View.release());
+    ACXXEL_TRY(checkCL(Result, "clEnqueueFillBuffer"));
     To.Offset += Piece;
     Bytes -= Piece;
   }

@@ -52,6 +52,13 @@ DeviceInfo describeDevice(cl_device_id Id) {
   return Info;
 }
 
+void releaseBuffer(void *Buffer) noexcept {
+  Function::forgetBuffers();
+  // A kept sub-buffer would hold on to the memory.
+  drivers::releaseKept();
+  CL.ReleaseMemObject(static_cast<cl_mem>(Buffer));
+}
+
 /// A buffer that no command uses: OpenCL's way to pin host memory.
 struct Pin final : backend::Pin {
   ~Pin() override {
@@ -71,9 +78,8 @@ struct Pin final : backend::Pin {
 struct SpecialBuffer final : backend::SpecialBuffer {
   explicit SpecialBuffer(cl_context Owner) noexcept : Context(Owner) {}
   ~SpecialBuffer() override {
-    Function::forgetBuffers();
     if (Buffer)
-      CL.ReleaseMemObject(static_cast<cl_mem>(Buffer));
+      releaseBuffer(Buffer);
     if (Host)
       CL.SVMFree(Context, Host);
   }
@@ -108,10 +114,7 @@ public:
     return {Buffer.release()};
   }
 
-  void release(void *Buffer) noexcept override {
-    Function::forgetBuffers();
-    CL.ReleaseMemObject(static_cast<cl_mem>(Buffer));
-  }
+  void release(void *Buffer) noexcept override { releaseBuffer(Buffer); }
 
   Created<backend::SpecialBuffer> allocateManaged(std::size_t Bytes) override {
     if (!CL.SVMAlloc || (ask<cl_device_svm_capabilities>(

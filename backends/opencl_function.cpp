@@ -42,7 +42,7 @@ Function::create(cl_program Program, cl_device_id Device,
 
 Function::~Function() {
   if (Native)
-    CL.ReleaseKernel(static_cast<cl_kernel>(Native));
+    drivers::releaseWhenSafe(static_cast<cl_kernel>(Native));
 }
 
 void Function::forgetBuffers() noexcept { ++Releases; }

@@ -8,6 +8,12 @@ namespace acxxel::opencl {
 using drivers::checkCL;
 using drivers::CL;
 
+static void complete(cl_event UserEvent) noexcept {
+  // Any other status would cancel the later work, and aborts PoCL.
+  CL.SetUserEventStatus(UserEvent, CL_COMPLETE);
+  --drivers::UnsetUserEvents;
+}
+
 Status HostCalls::enqueue(cl_context Context, cl_command_queue Queue,
                           backend::HostCall &Call) {
   // All that can throw comes before the queue is held.
@@ -20,20 +26,20 @@ Status HostCalls::enqueue(cl_context Context, cl_command_queue Queue,
     Serving = true;
   }
 
+  cl_event Reached = nullptr;
+  ACXXEL_TRY(checkCL(CL.EnqueueMarkerWithWaitList(Queue, 0, nullptr, &Reached),
+                     "clEnqueueMarkerWithWaitList"));
+  Next.Reached.reset(Reached);
+  // Some drivers hold back all that is flushed together with a waiting command.
+  ACXXEL_TRY(checkCL(CL.Flush(Queue), "clFlush"));
   cl_int Result = CL_SUCCESS;
   cl_event Released = CL.CreateUserEvent(Context, &Result);
   ACXXEL_TRY(checkCL(Result, "clCreateUserEvent"));
   Next.Released.reset(Released);
-  cl_event Reached = nullptr;
-  Result = CL.EnqueueMarkerWithWaitList(Queue, 0, nullptr, &Reached);
-  Next.Reached.reset(Reached);
-  // Some drivers hold back all that is flushed together with a waiting command.
-  if (Result == CL_SUCCESS)
-    Result = CL.Flush(Queue);
-  if (Result == CL_SUCCESS)
-    Result = CL.EnqueueBarrierWithWaitList(Queue, 1, &Released, nullptr);
+  ++drivers::UnsetUserEvents;
+  Result = CL.EnqueueBarrierWithWaitList(Queue, 1, &Released, nullptr);
   if (Result != CL_SUCCESS) {
-    CL.SetUserEventStatus(Released, CL_COMPLETE);
+    complete(Released);
     return checkCL(Result, "clEnqueueBarrierWithWaitList");
   }
   Pending.splice(Pending.end(), Added);
@@ -59,8 +65,7 @@ void HostCalls::serve() noexcept {
       Device = Status(StatusCode::DriverError, "device failed");
     }
     Next.Call->run(Device);
-    // Any other status would cancel the later work, and aborts PoCL.
-    CL.SetUserEventStatus(Next.Released.get(), CL_COMPLETE);
+    complete(Next.Released.get());
     Lock.lock();
   }
   Serving = false;

@@ -15,10 +15,9 @@ using backend::Signature;
 using backends::consumePrefix;
 using backends::consumeSuffix;
 using drivers::CL;
+using drivers::Owned;
 using drivers::query;
 using drivers::queryText;
-
-using OwnedKernel = std::unique_ptr<_cl_kernel, decltype(CL.ReleaseKernel)>;
 
 constexpr std::string_view Scalars[] = {"char",  "uchar", "short", "ushort",
                                         "int",   "uint",  "long",  "ulong",
@@ -142,9 +141,8 @@ Expected<std::vector<Signature>> readKernels(cl_program Program) {
       Kernel.Name = Plain;
 
     cl_int Result = CL_SUCCESS;
-    const OwnedKernel Made(
-        CL.CreateKernel(Program, Kernel.Symbol.c_str(), &Result),
-        CL.ReleaseKernel);
+    const Owned<cl_kernel> Made(
+        CL.CreateKernel(Program, Kernel.Symbol.c_str(), &Result));
     ACXXEL_TRY(drivers::checkCL(Result, "clCreateKernel"));
     const auto Count = query<cl_uint>(CL.GetKernelInfo, Made.get(),
                                       cl_uint{CL_KERNEL_NUM_ARGS});
@@ -209,9 +207,8 @@ void readProbe(cl_program Probe, cl_device_id Device,
                std::vector<Signature> &Kernels) {
   std::map<std::string_view, TypeCode> Answers;
   for (std::size_t Index = 0; Index < Types.size(); ++Index)
-    if (const OwnedKernel Made{
-            CL.CreateKernel(Probe, probeName(Index).c_str(), nullptr),
-            CL.ReleaseKernel})
+    if (const Owned<cl_kernel> Made{
+            CL.CreateKernel(Probe, probeName(Index).c_str(), nullptr)})
       Answers[Types[Index]] = readAnswer(query<std::array<std::size_t, 3>>(
           CL.GetKernelWorkGroupInfo, Made.get(), Device,
           cl_uint{CL_KERNEL_COMPILE_WORK_GROUP_SIZE}));

@@ -2,11 +2,44 @@
 
 #include "drivers/library.h"
 
+#include <array>
+#include <mutex>
+
 namespace acxxel::drivers {
 
 OpenCLDriver CL;
+std::atomic<long> UnsetUserEvents = 0;
 
 namespace {
+
+struct KeptObject {
+  void *Handle;
+  void (*Release)(void *);
+};
+
+std::mutex KeptMutex;
+std::array<KeptObject, 256> Kept;
+std::size_t KeptCount = 0;
+
+bool keep(KeptObject Object) noexcept {
+  const std::lock_guard Lock(KeptMutex);
+  if (KeptCount == Kept.size())
+    return false;
+  Kept[KeptCount++] = Object;
+  return true;
+}
+
+template <auto Call, typename Handle>
+void releaseOrKeep(Handle Object) noexcept {
+  const auto Release = [](void *Erased) {
+    (CL.*Call)(static_cast<Handle>(Erased));
+  };
+  if (UnsetUserEvents == 0)
+    releaseKept();
+  else if (keep({Object, Release}))
+    return;
+  Release(Object);
+}
 
 std::string errorName(cl_int Result) {
 #define ACXXEL_NAME(Code)                                                      \
@@ -84,6 +117,29 @@ Status load() {
 }
 
 } // namespace
+
+void releaseWhenSafe(cl_command_queue Queue) noexcept {
+  releaseOrKeep<&OpenCLDriver::ReleaseCommandQueue>(Queue);
+}
+void releaseWhenSafe(cl_kernel Kernel) noexcept {
+  releaseOrKeep<&OpenCLDriver::ReleaseKernel>(Kernel);
+}
+void releaseWhenSafe(cl_program Program) noexcept {
+  releaseOrKeep<&OpenCLDriver::ReleaseProgram>(Program);
+}
+void releaseWhenSafe(cl_mem Buffer) noexcept {
+  releaseOrKeep<&OpenCLDriver::ReleaseMemObject>(Buffer);
+}
+
+void releaseKept() noexcept {
+  std::unique_lock Lock(KeptMutex);
+  while (KeptCount > 0) {
+    const KeptObject Next = Kept[--KeptCount];
+    Lock.unlock();
+    Next.Release(Next.Handle);
+    Lock.lock();
+  }
+}
 
 Status describeOpenCLError(cl_int Result, const char *Call) {
   const bool OutOfMemory = Result == CL_MEM_OBJECT_ALLOCATION_FAILURE ||

@@ -9,6 +9,7 @@
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
 
+#include <atomic>
 #include <cstddef>
 #include <cstring>
 #include <memory>
@@ -90,11 +91,26 @@ extern OpenCLDriver CL;
 /// Opens the ICD loader. Any call gives the first one's result.
 Status openOpenCL();
 
+/// Note [User events]. While a command waits for a user event, releasing any
+/// object but an event is undefined. The core chooses the moment for its own
+/// buffers. Any other object is kept until a later release finds this count
+/// at zero, unless a few hundred are kept already.
+extern std::atomic<long> UnsetUserEvents;
+
+void releaseWhenSafe(cl_command_queue Queue) noexcept;
+void releaseWhenSafe(cl_kernel Kernel) noexcept;
+void releaseWhenSafe(cl_program Program) noexcept;
+void releaseWhenSafe(cl_mem Buffer) noexcept;
+
+/// Releases the kept objects, whatever the count.
+void releaseKept() noexcept;
+
 struct Releaser {
-  void operator()(cl_event Event) const noexcept { CL.ReleaseEvent(Event); }
-  void operator()(cl_command_queue Queue) const noexcept {
-    CL.ReleaseCommandQueue(Queue);
+  template <typename Handle> void operator()(Handle Object) const noexcept {
+    releaseWhenSafe(Object);
   }
+  void operator()(cl_event Event) const noexcept { CL.ReleaseEvent(Event); }
+  /// At once: its memory is wanted, or is the caller's and about to go.
   void operator()(cl_mem Buffer) const noexcept { CL.ReleaseMemObject(Buffer); }
 };
 

@@ -162,5 +162,52 @@ TEST_F(OpenCLRules, RegisteredMemoryStaysTheHostsOnADiscreteDevice) {
   EXPECT_EQ(std::accumulate(Host.begin(), Host.end(), 0), 7 - Count);
 }
 
+class HeldOpenCLRules : public OpenCLRules {
+protected:
+  /// \p Work lets go of an object, which is released with \p Function, but not
+  /// while a callback holds the stream.
+  template <auto Function, typename Body> void expectLateRelease(Body Work) {
+    EXPECT_OK(P->trimMemory());
+    Gate Hold(S);
+    const int Before = Calls<Function>;
+    Work();
+    EXPECT_EQ(Calls<Function>, Before);
+    Hold.open();
+    EXPECT_OK(S);
+    EXPECT_TRUE(eventually([&] {
+      newStream(); // Any later release will do.
+      return Calls<Function> > Before;
+    }));
+  }
+};
+
+TEST_F(HeldOpenCLRules, ABuildReleasesNoKernelOrProgram) {
+  expectLateRelease<&Table::ReleaseKernel>([&] {
+    // The macro keeps it out of the cache.
+    EXPECT_OK(P->createProgramFromSource(
+        "kernel void f(global int *X) { *X = sizeof(__TIME__); }"));
+  });
+  expectLateRelease<&Table::ReleaseProgram>([&] {
+    EXPECT_ERROR(P->createProgramFromSource("nonsense"), BuildFailed, "");
+  });
+}
+
+TEST_F(HeldOpenCLRules, AFarFillReleasesNoSubBuffer) {
+  constexpr std::size_t Size = (std::size_t{1} << 30) + 4096;
+  if (info().MaxAllocation < 2 * Size)
+    GTEST_SKIP() << "needs 2 GiB of device memory";
+  auto Memory = allocate<char>(Size);
+  const auto Last = Memory.asSpan().last(1);
+  expectLateRelease<&Table::ReleaseMemObject>(
+      [&] { S.asyncMemsetD(Last, 'a'); });
+  EXPECT_EQ(take(S.read(Last)), 'a');
+}
+
+TEST_F(HeldOpenCLRules, AnEventReleasesNoQueue) {
+  Event Point = newEvent();
+  EXPECT_OK(newStream().enqueueEvent(Point));
+  expectLateRelease<&Table::ReleaseCommandQueue>([&] { Point = {}; });
+}
+
 } // namespace
 } // namespace acxxel::test
