@@ -144,7 +144,9 @@ Status enqueueRegion(cl_command_queue Queue, const RegionCopy &Copy) {
   // or slice lies past the buffer, PoCL if the two sides' rows interleave.
   const cl_int Result = enqueueRect(Queue, Copy);
   if (Result != CL_INVALID_VALUE && Result != CL_MEM_COPY_OVERLAP)
-    return checkCL(Result, "clEnqueueCopyBufferRect");
+    return checkCL(Result, From.Host ? "clEnqueueWriteBufferRect"
+                           : To.Host ? "clEnqueueReadBufferRect"
+                                     : "clEnqueueCopyBufferRect");
   const std::size_t Count = Depth > 1 ? Depth : Height;
   const std::size_t Cut =
       Count - std::max(std::size_t{1},

@@ -173,7 +173,8 @@ public:
   }
 
   Created<backend::Marker> createMarker(bool Timed) override {
-    return std::unique_ptr<backend::Marker>(std::make_unique<Marker>(Timed));
+    return std::unique_ptr<backend::Marker>(
+        std::make_unique<Marker>(Timed, Site.PollIsEnough));
   }
 
   backend::Compiler *getCompiler() override { return Programs.get(); }
@@ -236,15 +237,15 @@ bool hasVersion(cl_device_id Id, int Major, int Minor) {
 
 Created<backend::Device> openDevice(cl_context Context, cl_device_id Id) {
   DeviceInfo Info = describeDevice(Id);
-  // These two start a command when it is enqueued, and a flush costs 2 us.
-  const bool StartsAtOnce =
+  // These two need less than the specification asks, and a flush costs 2 us.
+  const bool Eager =
       hasNVIDIADriver(Id) || (Info.Kind == DeviceKind::CPU &&
                               driverName(Id) == "Portable Computing Language");
   const bool HasPriorities =
       CL.CreateCommandQueueWithProperties && hasVersion(Id, 2, 0) &&
       askText(Id, CL_DEVICE_EXTENSIONS).find("cl_khr_priority_hints") !=
           std::string::npos;
-  const QueueSite Site = {Context, Id, StartsAtOnce, HasPriorities};
+  const QueueSite Site = {Context, Id, Eager, Eager, HasPriorities};
   ACXXEL_TRY_VALUE(Utility, createCommandQueue(Site, 0));
   return std::unique_ptr<backend::Device>(
       std::make_unique<Device>(Site, std::move(Info), std::move(Utility)));

@@ -45,8 +45,8 @@ Status Marker::record(const SharedQueue &Queue) {
 
 Owned<cl_event> Marker::current() {
   const std::lock_guard Lock(Mutex);
-  if (!std::exchange(Flushed, true))
-    CL.Flush(Source.get());
+  if (!Flushed)
+    Flushed = CL.Flush(Source.get()) == CL_SUCCESS;
   if (Event)
     CL.RetainEvent(Event.get());
   return Owned<cl_event>(Event.get());
@@ -70,9 +70,13 @@ Expected<bool> Marker::isDone() {
                 "clGetEventInfo"));
   if (State < 0)
     return checkCL(State, "the stream's work");
-  if (State == CL_COMPLETE)
-    notePassed(Now.get());
-  return State == CL_COMPLETE;
+  if (State != CL_COMPLETE)
+    return false;
+  // By the specification, only a wait makes the work's writes visible.
+  if (Now && !TrustsPolls)
+    ACXXEL_TRY(waitForEvent(Now.get()));
+  notePassed(Now.get());
+  return true;
 }
 
 Status Marker::wait() {

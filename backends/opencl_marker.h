@@ -22,7 +22,9 @@ Status waitForEvent(cl_event Event);
 /// An OpenCL event marks one command, so each recording replaces it.
 class Marker final : public backend::Marker {
 public:
-  explicit Marker(bool KeepsTime) noexcept : Timed(KeepsTime) {}
+  /// For \p PollIsEnough, see QueueSite.
+  explicit Marker(bool KeepsTime, bool PollIsEnough = false) noexcept
+      : Timed(KeepsTime), TrustsPolls(PollIsEnough) {}
 
   static Marker &of(backend::Marker &Point) noexcept {
     return static_cast<Marker &>(Point);
@@ -52,6 +54,7 @@ private:
   Expected<cl_ulong> nanoseconds();
   void notePassed(cl_event Seen) noexcept;
 
+  const bool TrustsPolls;
   SpinLock Mutex;
   Owned<cl_event> Event;
   SharedQueue Source;

@@ -16,6 +16,7 @@ struct QueueSite {
   cl_context Context;
   cl_device_id Device;
   bool StartsAtOnce;  ///< Whether the driver runs a command without a flush.
+  bool PollIsEnough;  ///< Whether work that polls as done needs no wait.
   bool HasPriorities; ///< Whether it has `cl_khr_priority_hints`.
 };
 

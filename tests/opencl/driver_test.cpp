@@ -139,6 +139,16 @@ TEST_F(OpenCLRules, AnEventIsFlushedBeforeItIsPolledOrAwaited) {
             1);
 }
 
+TEST_F(OpenCLRules, APollThatSaysDoneIsASynchronisationPoint) {
+  pretend(CL_PLATFORM_NAME, "Another");
+  reopen();
+  const Event Point = newEvent();
+  EXPECT_OK(S.enqueueEvent(Point));
+  EXPECT_GE(
+      callsDuring<&Table::WaitForEvents>([&] { EXPECT_TRUE(Point.isDone()); }),
+      1);
+}
+
 TEST_F(OpenCLRules, RegisteredMemoryStaysTheHostsOnADiscreteDevice) {
   pretend(CL_DEVICE_TYPE, cl_device_type{CL_DEVICE_TYPE_GPU});
   pretend(CL_DEVICE_HOST_UNIFIED_MEMORY, cl_bool{CL_FALSE});
