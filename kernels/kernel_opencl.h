@@ -78,9 +78,10 @@
 #define ACXXEL_ADD(Space, Type)                                                \
   ACXXEL_FUNCTION __attribute__((overloadable)) Type acxxelAtomicAdd(          \
       volatile Space Type *AcxPlace, Type AcxOperand)
-#define ACXXEL_ADDS(Space, Signed, Bits, Real)                                 \
+#define ACXXEL_ADD_INTEGERS(Space, Signed, Bits)                               \
   ACXXEL_ADD(Space, Signed) { return atom_add(AcxPlace, AcxOperand); }         \
-  ACXXEL_ADD(Space, Bits) { return atom_add(AcxPlace, AcxOperand); }           \
+  ACXXEL_ADD(Space, Bits) { return atom_add(AcxPlace, AcxOperand); }
+#define ACXXEL_ADD_REALS(Space, Real, Bits)                                    \
   ACXXEL_ADD(Space, Real) {                                                    \
     volatile Space Bits *AcxWord = (volatile Space Bits *)AcxPlace;            \
     Bits AcxSeen = 0;                                                          \
@@ -92,14 +93,21 @@
     } while (AcxSeen != AcxAssumed);                                           \
     return as_##Real(AcxSeen);                                                 \
   }
-ACXXEL_ADDS(__global, int, uint, float)
-ACXXEL_ADDS(__local, int, uint, float)
-#if defined(cl_khr_int64_base_atomics) && defined(cl_khr_fp64)
-ACXXEL_ADDS(__global, long, ulong, double)
-ACXXEL_ADDS(__local, long, ulong, double)
+ACXXEL_ADD_INTEGERS(__global, int, uint)
+ACXXEL_ADD_INTEGERS(__local, int, uint)
+ACXXEL_ADD_REALS(__global, float, uint)
+ACXXEL_ADD_REALS(__local, float, uint)
+#ifdef cl_khr_int64_base_atomics
+ACXXEL_ADD_INTEGERS(__global, long, ulong)
+ACXXEL_ADD_INTEGERS(__local, long, ulong)
+#ifdef cl_khr_fp64
+ACXXEL_ADD_REALS(__global, double, ulong)
+ACXXEL_ADD_REALS(__local, double, ulong)
+#endif
 #endif
 #undef ACXXEL_ADD
-#undef ACXXEL_ADDS
+#undef ACXXEL_ADD_INTEGERS
+#undef ACXXEL_ADD_REALS
 
 #define acxxelPopCount(Bits) popcount((uint)(Bits))
 #define acxxelLeadingZeros(Bits) clz((uint)(Bits))

@@ -76,6 +76,15 @@ TEST_P(Portable, IntegerAtomics) {
   checkAtomics<std::uint64_t>("atomicsUInt64");
 }
 
+TEST_P(Portable, AddingA64BitIntegerNeedsNoDoubles) {
+  EXPECT_OK(P->createProgramFromSource(R"(
+#undef cl_khr_fp64
+#include <acxxel/kernel.h>
+ACXXEL_KERNEL void count(ACXXEL_GLOBAL uint64_t *Total) {
+  acxxelAtomicAdd(Total, (uint64_t)1);
+})"));
+}
+
 TEST_P(Portable, RealAtomics) {
   auto Single = upload(Floats{1});
   auto Double = upload(std::vector<double>{1});
