@@ -20,6 +20,7 @@ namespace {
 
 constexpr int Threads = 6;
 constexpr int StepsPerRound = 400;
+constexpr int LargestCount = 1 << 20;
 
 /// Its uses are ordered with events, as a user's must be. Nothing waits before
 /// a destruction: that part is the library's.
@@ -111,7 +112,8 @@ private:
   /// Few sizes, so that blocks are often reused.
   void replace(Buffer &Target) {
     constexpr std::array Sizes = {1, 250, 256, 3000};
-    const int Count = below(200) == 0 ? 1 << 20 : Sizes[below(Sizes.size())];
+    const int Count =
+        below(200) == 0 ? LargestCount : Sizes[below(Sizes.size())];
     if (below(2))
       Target.Recorded = Graph();
     Target.Memory = {};
@@ -284,6 +286,17 @@ void expectFlat(const char *Name, const std::vector<long> &Samples,
 
 class Soak : public FaultyTest {
 protected:
+  /// PoCL up to 5.0 can fail an assertion if a kernel is launched on a wider
+  /// grid than ever before while another queue runs it. So the widest comes
+  /// first, and on a slice too, for which there is a second kernel.
+  void launchWidest(const Kernel &Affine, int Device) {
+    auto Memory = allocate<unsigned>(2, Device);
+    Stream Queue = newStream(Device);
+    for (const int Offset : {0, 1})
+      EXPECT_OK(Queue.launch(Affine, threadsFor(LargestCount),
+                             Memory.asSpan().subspan(Offset), 1, 0, 0));
+  }
+
   static void runRound(World &All, unsigned Seed) {
     onThreads(Threads, [&](int Index) {
       SCOPED_TRACE(testing::Message() << "ACXXEL_SOAK_SEED=" << Seed);
@@ -304,8 +317,11 @@ TEST_P(Soak, ManyThreadsGiveTheModelsResult) {
   mallopt(M_TRIM_THRESHOLD, 128 * 1024); // NOLINT(concurrency-mt-unsafe)
   WarningLog Log;
   World All(*P, std::min(deviceCount(), 2));
-  for (int Device = 0; Device < All.Devices; ++Device)
-    All.Kernels[static_cast<unsigned>(Device)] = buildAffine(*P, Device);
+  for (int Device = 0; Device < All.Devices; ++Device) {
+    Kernel &Affine = All.Kernels[static_cast<unsigned>(Device)];
+    Affine = buildAffine(*P, Device);
+    launchWidest(Affine, Device);
+  }
   const std::chrono::seconds Length(setting("ACXXEL_SOAK_SECONDS", 0));
   const auto End = std::chrono::steady_clock::now() + Length;
   auto Seed = static_cast<unsigned>(setting("ACXXEL_SOAK_SEED", 1));
