@@ -6,6 +6,7 @@
 #include "backends/opencl_log.h"
 #include "backends/opencl_offsets.h"
 #include "backends/opencl_signature.h"
+#include "backends/opencl_spirv.h"
 
 #include <dirent.h>
 
@@ -183,6 +184,8 @@ public:
       Made->Kernels = *Known;
     else
       ACXXEL_TRY(Made->listKernels());
+    if (isSPIRV(Image))
+      correctFromSPIRV(Image, Made->Kernels);
     return std::unique_ptr<backend::Module>(std::move(Made));
   }
 
@@ -196,10 +199,6 @@ public:
   }
 
 private:
-  static bool isSPIRV(std::string_view Image) {
-    return backends::valueAt<std::uint32_t>(Image, 0) == 0x07230203;
-  }
-
   Created<Module> build(const std::string &Source, const std::string &FileName,
                         const std::string &Options) const {
     auto Made = std::make_unique<Module>(Device);
@@ -246,13 +245,22 @@ private:
   }
 
   Status createFromIL(Module &Made) const {
-    if (!CL.CreateProgramWithIL ||
-        queryText(CL.GetDeviceInfo, Device, cl_uint{CL_DEVICE_IL_VERSION})
-                .find("SPIR-V") == std::string::npos)
+    // Before 2.1 the call belongs to an extension.
+    const auto Create =
+        hasVersion(Device, 2, 1)
+            ? CL.CreateProgramWithIL
+            : reinterpret_cast<decltype(CL.CreateProgramWithIL)>(
+                  CL.GetExtensionFunctionAddressForPlatform(
+                      platformOf(Device), "clCreateProgramWithILKHR"));
+    if (!Create || askText(Device, CL_DEVICE_IL_VERSION).find("SPIR-V") ==
+                       std::string::npos)
       return {StatusCode::Unsupported, "this device does not take SPIR-V"};
+    if (!isWholeSPIRV(Made.Image))
+      return {StatusCode::InvalidArgument,
+              "the SPIR-V is truncated or damaged, or has no kernel"};
     cl_int Result = CL_SUCCESS;
-    Made.Native = CL.CreateProgramWithIL(Context, Made.Image.data(),
-                                         Made.Image.size(), &Result);
+    Made.Native =
+        Create(Context, Made.Image.data(), Made.Image.size(), &Result);
     return checkCL(Result, "clCreateProgramWithIL");
   }
 

@@ -20,6 +20,7 @@
 #define ACXXEL_OPENCL_REQUIRED(X)                                              \
   X(GetPlatformIDs)                                                            \
   X(GetPlatformInfo)                                                           \
+  X(GetExtensionFunctionAddressForPlatform)                                    \
   X(GetDeviceIDs)                                                              \
   X(GetDeviceInfo)                                                             \
   X(CreateContext)                                                             \

@@ -1,6 +1,7 @@
 // Saving programs, and loading them from bytes.
 
 #include "conformance/program_test.h"
+#include "support/spirv.h"
 
 namespace acxxel::test {
 namespace {
@@ -57,6 +58,50 @@ TEST_P(ProgramBinary, TakesPTXAsSource) {
                "nonsense");
   EXPECT_INVALID(P->createProgramFromSource(PTX, ProgramOptions().define("A")),
                  "defines");
+}
+
+class SPIRV : public PlatformTest {
+protected:
+  void SetUp() override {
+    PlatformTest::SetUp();
+    if (IsSkipped())
+      return;
+    if (!isOpenCL())
+      GTEST_SKIP() << "SPIR-V is OpenCL's";
+    const Status Loaded = P->createProgramFromBinary(Module).getError();
+    if (Loaded.getCode() == StatusCode::Unsupported)
+      GTEST_SKIP() << Loaded.getMessage();
+  }
+
+  template <typename T> T put(const Program &Loaded, T Value) {
+    auto Out = upload(std::vector<T>(1));
+    S.launch(take(Loaded.createKernel("put")), 1, Out, SharedMemory<T>(1),
+             Value);
+    return download(Out).at(0);
+  }
+
+  const std::string Module = putAsSPIRV();
+};
+ACXXEL_ON_EACH_PLATFORM(SPIRV);
+
+TEST_P(SPIRV, RunsWithSharedMemoryAndIntegersOfEitherSign) {
+  const Program Loaded = take(P->createProgramFromBinary(Module));
+  EXPECT_EQ(put(Loaded, -42), -42);
+  EXPECT_EQ(put(Loaded, 4000000000U), 4000000000U);
+  EXPECT_INVALID(S.launch(take(Loaded.createKernel("put")), 1), "put", 3);
+}
+
+TEST_P(SPIRV, CanBeSavedAndLoadedAgain) {
+  const std::string Saved =
+      take(take(P->createProgramFromBinary(Module)).getBinary());
+  EXPECT_EQ(put(take(P->createProgramFromBinary(Saved)), 42), 42);
+}
+
+TEST_P(SPIRV, IsRefusedIfCutShortAnywhere) {
+  for (std::size_t Size = 4; Size < Module.size(); ++Size)
+    EXPECT_INVALID(P->createProgramFromBinary({Module.data(), Size}),
+                   "truncated")
+        << Size;
 }
 
 } // namespace

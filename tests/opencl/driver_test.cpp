@@ -4,6 +4,7 @@
 #include "backends/builtin.h"
 #include "backends/opencl_device.h"
 #include "support/platform_test.h"
+#include "support/spirv.h"
 #include "support/threads.h"
 
 #include <atomic>
@@ -67,9 +68,9 @@ protected:
     CL.GetDeviceInfo = answer<&Table::GetDeviceInfo>;
     CL.GetPlatformInfo = answer<&Table::GetPlatformInfo>;
     countCalls<&Table::Flush, &Table::WaitForEvents, &Table::CreateBuffer,
-               &Table::CreateCommandQueue, &Table::ReleaseCommandQueue,
-               &Table::ReleaseKernel, &Table::ReleaseMemObject,
-               &Table::ReleaseProgram>();
+               &Table::CreateProgramWithIL, &Table::CreateCommandQueue,
+               &Table::ReleaseCommandQueue, &Table::ReleaseKernel,
+               &Table::ReleaseMemObject, &Table::ReleaseProgram>();
   }
 
   void SetUp() override {
@@ -112,6 +113,16 @@ TEST_F(OpenCLRules, A12DeviceGetsNoNewerCallForAPriority) {
               EXPECT_OK(P->createStream(StreamOptions{Priority::High}));
             }),
             1);
+}
+
+TEST_F(OpenCLRules, A12DeviceTakesSPIRVThroughItsExtension) {
+  if (opencl::askText(Device, CL_DEVICE_EXTENSIONS).find("cl_khr_il_program") ==
+      std::string::npos)
+    GTEST_SKIP() << "the device has no cl_khr_il_program";
+  pretend(CL_DEVICE_VERSION, "OpenCL 1.2 ");
+  EXPECT_EQ(callsDuring<&Table::CreateProgramWithIL>(
+                [&] { EXPECT_OK(P->createProgramFromBinary(putAsSPIRV())); }),
+            0);
 }
 
 TEST_F(OpenCLRules, AnotherDriverOfAnNVIDIAGPUIsNotTakenForNVIDIAs) {
