@@ -21,13 +21,11 @@ Table Real;
 
 template <auto Function> std::atomic<int> Calls = 0;
 
-template <auto... Functions> void countCalls() {
-  ((CL.*Functions =
-        [](auto... Arguments) {
-          ++Calls<Functions>;
-          return (Real.*Functions)(Arguments...);
-        }),
-   ...);
+template <auto Function> void countCalls() {
+  CL.*Function = [](auto... Arguments) {
+    ++Calls<Function>;
+    return (Real.*Function)(Arguments...);
+  };
 }
 
 /// The calls of \p Function that \p Work makes.
@@ -67,10 +65,15 @@ protected:
     Real = CL;
     CL.GetDeviceInfo = answer<&Table::GetDeviceInfo>;
     CL.GetPlatformInfo = answer<&Table::GetPlatformInfo>;
-    countCalls<&Table::Flush, &Table::WaitForEvents, &Table::CreateBuffer,
-               &Table::CreateProgramWithIL, &Table::CreateCommandQueue,
-               &Table::ReleaseCommandQueue, &Table::ReleaseKernel,
-               &Table::ReleaseMemObject, &Table::ReleaseProgram>();
+    countCalls<&Table::Flush>();
+    countCalls<&Table::WaitForEvents>();
+    countCalls<&Table::CreateBuffer>();
+    countCalls<&Table::CreateProgramWithIL>();
+    countCalls<&Table::CreateCommandQueue>();
+    countCalls<&Table::ReleaseCommandQueue>();
+    countCalls<&Table::ReleaseKernel>();
+    countCalls<&Table::ReleaseMemObject>();
+    countCalls<&Table::ReleaseProgram>();
   }
 
   void SetUp() override {
