@@ -65,11 +65,12 @@ inline bool isPoCLBinary(std::string_view Bytes) {
 /// After the header come the program's files, each behind its size, and then
 /// the kernels, whose sizes count themselves.
 inline bool isWholePoCLBinary(std::string_view Bytes) {
-  constexpr std::uint32_t KnownVersion = 9;
-  std::uint64_t At = 77;
+  // PoCL 3 writes version 9; PoCL 5 and 7 write 11, with a longer header.
+  const auto Version = valueAt<std::uint32_t>(Bytes, 16);
+  std::uint64_t At = Version == 11 ? 85 : 77;
   if (!holds(Bytes, 0, At))
     return false;
-  if (valueAt<std::uint32_t>(Bytes, 16) != KnownVersion)
+  if (Version != 9 && Version != 11)
     return true;
   const std::uint64_t Kernels = valueAt<std::uint32_t>(Bytes, 20);
   const std::uint64_t Files = valueAt<std::uint32_t>(Bytes, 32);
