@@ -72,6 +72,13 @@ Status Function::setArgument(cl_uint Index, const void *Value,
   return {};
 }
 
+void Function::forgetArguments(bool NextTimeToo) noexcept {
+  SeenReleases = NextTimeToo ? ~std::uint64_t{0} : Releases.load();
+  for (Slot &Held : Slots)
+    if (Held.MayBeBuffer || Exposed)
+      Held.Size = 0;
+}
+
 Status Function::launch(cl_command_queue Queue, const backend::Launch &Shape) {
   std::size_t Global[3];
   std::size_t Local[3];
@@ -86,19 +93,14 @@ Status Function::launch(cl_command_queue Queue, const backend::Launch &Shape) {
   const std::lock_guard Lock(Mutex);
   // The application releases its own buffers, and may set arguments, without
   // telling us.
-  if (const std::uint64_t Now = Releases;
-      std::exchange(SeenReleases, Now) != Now || Shape.ForeignBuffers ||
-      Exposed)
-    for (Slot &Held : Slots)
-      if (Held.MayBeBuffer || Exposed)
-        Held.Size = 0;
+  if (SeenReleases != Releases || Shape.ForeignBuffers || Exposed)
+    forgetArguments(Shape.ForeignBuffers);
   void *const *Values = Shape.Values.data();
   const std::size_t *Sizes = Shape.Sizes.data();
+  const Slot *Held = Slots.data();
   for (cl_uint Index = 0; Index < Shape.Values.size(); ++Index)
-    if (!Slots[Index].holds(Values[Index], Sizes[Index]))
+    if (ACXXEL_RARELY(!Held[Index].holds(Values[Index], Sizes[Index])))
       ACXXEL_TRY(setArgument(Index, Values[Index], Sizes[Index]));
-  if (Shape.ForeignBuffers)
-    SeenReleases = ~std::uint64_t{0};
   return checkCL(CL.EnqueueNDRangeKernel(Queue, static_cast<cl_kernel>(Native),
                                          Axes, nullptr, Global, Local, 0,
                                          nullptr, nullptr),

@@ -39,6 +39,7 @@ private:
     bool holds(const void *Given, std::size_t Bytes) const noexcept;
   };
 
+  [[gnu::cold]] void forgetArguments(bool NextTimeToo) noexcept;
   [[gnu::noinline]] Status setArgument(cl_uint Index, const void *Value,
                                        std::size_t Size);
 

@@ -1,64 +1,21 @@
 #include "backends/opencl_offsets.h"
 
-#include <algorithm>
+#include "backends/tokens.h"
+
 #include <optional>
 
 namespace acxxel::opencl {
 
 namespace {
 
-constexpr std::size_t None = std::string_view::npos;
-
-bool isWordCharacter(char Mark) noexcept {
-  return Mark == '_' || (Mark >= '0' && Mark <= '9') ||
-         (Mark >= 'a' && Mark <= 'z') || (Mark >= 'A' && Mark <= 'Z') ||
-         static_cast<unsigned char>(Mark) > 127;
-}
-
-/// Words and single marks, without spaces, comments and literals.
-std::vector<std::string_view> tokenize(std::string_view Text) {
-  std::vector<std::string_view> Tokens;
-  while (!Text.empty()) {
-    std::size_t Length = 1;
-    const char First = Text.front();
-    if (Text.substr(0, 2) == "//") {
-      Length = Text.find('\n');
-    } else if (Text.substr(0, 2) == "/*") {
-      Length = std::min(Text.find("*/", 2), None - 2) + 2;
-    } else if (First == '"' || First == '\'') {
-      while (Length < Text.size() && Text[Length] != First &&
-             Text[Length] != '\n')
-        Length += Text[Length] == '\\' ? 2 : 1;
-      ++Length;
-    } else if (First > ' ' || isWordCharacter(First)) {
-      while (isWordCharacter(First) && Length < Text.size() &&
-             isWordCharacter(Text[Length]))
-        ++Length;
-      Tokens.push_back(Text.substr(0, Length));
-    }
-    Text.remove_prefix(std::min(Length, Text.size()));
-  }
-  return Tokens;
-}
-
 /// Whether the program has variables in global memory, of which a second build
 /// would have its own.
-bool hasGlobalVariables(std::string_view Source,
-                        const std::vector<std::string_view> &Tokens) {
-  std::size_t DirectiveEnd = 0;
+bool hasGlobalVariables(const std::vector<std::string_view> &Code) {
   int Depth = 0;
   bool Global = false;
   bool Typedef = false;
   bool Static = false;
-  for (const std::string_view Token : Tokens) {
-    const auto At = static_cast<std::size_t>(Token.data() - Source.data());
-    if (Token == "#") {
-      DirectiveEnd = Source.find('\n', At);
-      while (DirectiveEnd != None && Source[DirectiveEnd - 1] == '\\')
-        DirectiveEnd = Source.find('\n', DirectiveEnd + 1);
-    }
-    if (At < DirectiveEnd)
-      continue;
+  for (const std::string_view Token : Code) {
     if (Token == "(" || Token == "{" || Token == ")" || Token == "}")
       Depth += Token == "(" || Token == "{" ? 1 : -1;
     Typedef |= Token == "typedef";
@@ -103,7 +60,7 @@ readList(const std::vector<std::string_view> &Tokens, std::size_t Open) {
       List.Names.back() = {};
     } else if (Token == ",") {
       List.Names.emplace_back();
-    } else if (isWordCharacter(Token.front())) {
+    } else if (backends::isWordCharacter(Token.front())) {
       List.Names.back() = Token;
     }
   }
@@ -162,8 +119,8 @@ std::string addCaller(std::string_view Source, const backend::Signature &Kernel,
 std::string addOffsets(std::string_view Source,
                        const backend::Signature &Kernel,
                        const backend::Function *Callable) {
-  const std::vector<std::string_view> Tokens = tokenize(Source);
-  if (hasGlobalVariables(Source, Tokens))
+  const std::vector<std::string_view> Tokens = backends::tokenize(Source);
+  if (hasGlobalVariables(backends::withoutDirectives(Source, Tokens)))
     return std::string(Source);
   std::string Result;
   bool Defined = false;

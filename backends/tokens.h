@@ -19,6 +19,11 @@ inline bool isWordCharacter(char Mark) noexcept {
          (Mark >= 'A' && Mark <= 'Z') || static_cast<unsigned char>(Mark) > 127;
 }
 
+inline bool opensRawString(std::string_view Word) noexcept {
+  return Word == "R" || Word == "LR" || Word == "uR" || Word == "UR" ||
+         Word == "u8R";
+}
+
 /// Where the line that holds \p From ends, with its continuations.
 inline std::size_t endOfLine(std::string_view Text, std::size_t From) noexcept {
   std::size_t End = Text.find('\n', From + 1);
@@ -40,10 +45,10 @@ inline Tokens tokenize(std::string_view Text) {
       Length = endOfLine(Text, 0);
     } else if (Text.substr(0, 2) == "/*") {
       Length = Through("*/");
-    } else if (First == '"' && !Found.empty() && Found.back().back() == 'R' &&
+    } else if (First == '"' && !Found.empty() && opensRawString(Found.back()) &&
                Found.back().data() + Found.back().size() == Text.data()) {
-      Length = Through(")" + std::string(Text.substr(1, Text.find('(') - 1)) +
-                       '"');
+      Length =
+          Through(")" + std::string(Text.substr(1, Text.find('(') - 1)) + '"');
     } else if (First == '"' || First == '\'') {
       while (Length < Text.size() && Text[Length] != First &&
              Text[Length] != '\n')

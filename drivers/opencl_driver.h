@@ -119,7 +119,7 @@ struct Releaser {
 template <typename Handle>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Releaser>;
 
-Status describeOpenCLError(cl_int Result, const char *Call);
+[[gnu::cold]] Status describeOpenCLError(cl_int Result, const char *Call);
 
 inline Status checkCL(cl_int Result, const char *Call) {
   return Result == CL_SUCCESS ? Status() : describeOpenCLError(Result, Call);

@@ -37,7 +37,8 @@ protected:
     Unaliased = take(Built.createKernel("unaliased"));
   }
 
-  /// Leaves its result in \p A. Copies, fills and \p Other come between kernels.
+  /// Leaves its result in \p A. Copies, fills and \p Other come between
+  /// kernels.
   void enqueue(Stream &Main, Stream &Other, DeviceMemory<unsigned> &A,
                DeviceMemory<unsigned> &B) {
     const Event Point = take(P->createEvent(Timing::Off));
@@ -49,9 +50,8 @@ protected:
       DeviceMemory<unsigned> &From = Step % 2 == 0 ? A : B;
       DeviceMemory<unsigned> &To = Step % 2 == 0 ? B : A;
       if (Step % 11 == 5)
-        Main.asyncCopyDToD(From, To)
-            .asyncMemsetD(From, 0)
-            .asyncCopyDToD(To, From);
+        Main.asyncCopyDToD(From, To).asyncMemsetD(From, 0).asyncCopyDToD(To,
+                                                                         From);
       const bool Elsewhere = Step % 13 == 7;
       if (Elsewhere)
         HandOver(Main, Other);

@@ -1,6 +1,7 @@
 // Saved programs, cache entries, and the lengths of the drivers' binaries.
 
 #include "backends/binary_lengths.h"
+#include "backends/opencl_spirv.h"
 #include "core/program_cache.h"
 #include "core/program_format.h"
 #include "core/source_summary.h"
@@ -48,6 +49,12 @@ void fuzz(std::string_view Input) {
   for (const auto IsWhole : {backends::isWholeELF64, backends::isWholeFatbin,
                              backends::isWholePoCLBinary})
     require(!IsWhole(Input) || Input.size() >= 16, "a binary holds its header");
+#ifdef ACXXEL_ENABLE_OPENCL
+  require(!opencl::isWholeSPIRV(Input) || Input.size() % 4 == 0,
+          "SPIR-V is made of words");
+  std::vector<backend::Signature> Kernels = {{"f", "f", true, {{}, {}}}};
+  opencl::correctFromSPIRV(Input, Kernels);
+#endif
   if (!Input.empty() && Input[0] >= '0' && Input[0] <= '9')
     readSummary(Input);
 }

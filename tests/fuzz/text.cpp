@@ -16,6 +16,7 @@
 
 #ifdef ACXXEL_ENABLE_OPENCL
 #include "backends/opencl_log.h"
+#include "backends/opencl_offsets.h"
 #endif
 
 #include <cstdio>
@@ -89,6 +90,12 @@ void fuzz(std::string_view Input) {
   const std::string Log = opencl::applyLineDirectives(Input, PTX);
   require(Log == Input || PTX.find("#line") != std::string_view::npos,
           "only a directive changes a log");
+  const backend::Parameter Pointer = {
+      backend::Parameter::Pointer, false, {}, 8, "int*"};
+  require(opencl::addOffsets(PTX, {"f", "f", true, {Pointer, {}}}, nullptr) ==
+                  PTX ||
+              PTX.find('f') != std::string_view::npos,
+          "only the kernel gets offsets");
 #endif
   if (const auto Type = backends::findBuiltinType(Input, 4))
     require(Type->Lanes >= 1 && Type->Lanes <= 4, "lanes are in range");

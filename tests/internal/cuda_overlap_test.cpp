@@ -55,7 +55,8 @@ TEST(Overlap, NeedsAWaitThatNothingCanPass) {
       __global__ void constant(int *X) { *X = Table[*X]; }
       __global__ void calls(int *X) { *X = far(X); }
       __global__ void spills(int *X, Big B) { B.Values[*X] = 1; *X = B.Values[X[1]]; }
-      )").value_or("");
+      )")
+                                   .value_or("");
     std::string Names;
     for (const backend::Signature &Kernel :
          test::take(build(Library, 90, {Source, "main.cu", Flags, {}, ""}))
