@@ -26,8 +26,7 @@ constexpr std::size_t MaxThreads = 12;
 constexpr std::size_t PieceBytes = 128 * KiB;
 constexpr std::size_t RingPieces = 128;
 constexpr std::size_t ShortestMove = 4;
-constexpr std::size_t LongestUpload = 16;
-constexpr std::size_t LongestDownload = 32;
+constexpr std::size_t LongestMove = 32;
 
 constexpr std::size_t MaxMovesInFlight = 4;
 constexpr std::size_t RingBytes = RingPieces * PieceBytes;
@@ -124,10 +123,10 @@ private:
   Status startMoves() {
     while (Issued < Pieces && Started - Ended < MaxMovesInFlight) {
       // Short runs at both ends of a copy let the two stages overlap.
-      const std::size_t Wanted = std::min(
-          {std::clamp(std::min(Issued, (Pieces - Issued) / 2), ShortestMove,
-                      Whole.ToDevice ? LongestUpload : LongestDownload),
-           Pieces - Issued, RingPieces - Issued % RingPieces});
+      const std::size_t Wanted =
+          std::min({std::clamp(std::min(Issued, (Pieces - Issued) / 2),
+                               ShortestMove, LongestMove),
+                    Pieces - Issued, RingPieces - Issued % RingPieces});
       if (Issued + Wanted > Copied + (Whole.ToDevice ? 0 : RingPieces))
         break;
       Transfer Move = run(Issued, Wanted);
