@@ -58,6 +58,8 @@ private:
     std::copy_if(
         Ids.begin(), Ids.end(), std::back_inserter(Members),
         [Driver](cl_device_id Id) { return platformOf(Id) == Driver; });
+    if (hasNVIDIADriver(Members.front()))
+      drivers::preloadNVIDIACompiler();
     const cl_context_properties Properties[] = {
         CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(Driver),
         0};
