@@ -260,6 +260,8 @@ struct Queue : Interface {
     Status Result = read(To, From, Bytes);
     return Result.isError() ? Result : sync();
   }
+  /// Called before a read of a few bytes that the host is about to wait for.
+  virtual void expectRead() noexcept {}
   /// With Capabilities::NativeGraphs: captures later work instead of running
   /// it.
   virtual Status beginCapture() { return unsupported("capture"); }

@@ -75,6 +75,8 @@ Status readAndPoll(StreamState &Stream, void *To, const Transfer &Whole) {
   const std::size_t Watched =
       MayWatch && Whole.Bytes <= MaxWatched ? Whole.Bytes : 0;
   std::memset(To, Blank, Watched);
+  if (Whole.Bytes <= MaxWatched)
+    Stream.queue().expectRead();
   ACXXEL_TRY(Stream.queue().read(To, Whole.Memory, Whole.Bytes));
   Stream.noteBusy();
   return await(Stream, static_cast<std::atomic<unsigned char> *>(To), Watched);
