@@ -75,29 +75,29 @@ struct Launch {
   Span<const Operand> Operands;
   DeviceMemorySpan<std::uint64_t> Board;
 
-  void enqueue() const { enqueueInto(bytesOf(Output.Range).base()); }
+  Status enqueue() const { return enqueueInto(bytesOf(Output.Range).base()); }
 
   /// Grows the pack until it has an index for each operand.
   template <std::ptrdiff_t... Index, typename Memory>
-  void enqueueInto(Memory OutputBase) const {
+  Status enqueueInto(Memory OutputBase) const {
     constexpr std::ptrdiff_t Known = sizeof...(Index);
     if constexpr (Known < std::ptrdiff_t{detail::MaxOperands})
       if (Known < Operands.size())
         return enqueueInto<Index..., Known>(OutputBase);
-    Target.launch(Code.Function, {Grid(Blocks), Block(Code.Tile.Threads)},
-                  OutputBase, static_cast<std::uint64_t>(Output.Range.Offset),
-                  Board, static_cast<std::uint64_t>(Count), Initial.Bits,
-                  std::uint32_t{Initial.Type.Size != 0},
-                  bytesOf(Operands[Index].Range).base()...,
-                  wordOf(Operands[Index])...);
+    return errorOf([&] {
+      Target.launch(Code.Function, {Grid(Blocks), Block(Code.Tile.Threads)},
+                    OutputBase, static_cast<std::uint64_t>(Output.Range.Offset),
+                    Board, static_cast<std::uint64_t>(Count), Initial.Bits,
+                    std::uint32_t{Initial.Type.Size != 0},
+                    bytesOf(Operands[Index].Range).base()...,
+                    wordOf(Operands[Index])...);
+    });
   }
 };
 
 Status enqueueScan(Launch Scan) {
-  if (Scan.Blocks <= 1) {
-    Scan.enqueue();
-    return {};
-  }
+  if (Scan.Blocks <= 1)
+    return Scan.enqueue();
   // A counter, and two posts for each tile.
   const std::ptrdiff_t PostWords = divideUp(Scan.Output.Type.Size, 4);
   auto Board =
@@ -105,9 +105,9 @@ Status enqueueScan(Launch Scan) {
   if (Board.isError())
     return Board.getError();
   Scan.Board = Board.getValue();
-  Scan.Target.asyncMemsetD(Scan.Board, 0);
-  Scan.enqueue();
-  return {};
+  const Status Cleared =
+      errorOf([&] { Scan.Target.asyncMemsetD(Scan.Board, 0); });
+  return Cleared.isError() ? Cleared : Scan.enqueue();
 }
 
 /// Runs a reduce's last launch, and waits for its result.
@@ -120,25 +120,29 @@ Status fetch(const Launch &Last, void *Value) {
     auto Pinned = Owner.newAsyncHostMem<std::uint8_t>(Result.size());
     if (Pinned.isError())
       return Pinned.getError();
-    Last.enqueueInto(Pinned.getValue().data());
-    Target.reportError(Target.sync());
+    if (Status Refusal = Last.enqueueInto(Pinned.getValue().data());
+        Refusal.isError())
+      return Refusal;
+    // It may be an earlier call's error, which must keep its message.
+    if (Status First = Target.sync(); First.isError()) {
+      Target.reportError(First);
+      return First;
+    }
     std::copy_n(Pinned.getValue().data(), Result.size(), Result.data());
     return {};
   }
   auto OnDevice = Target.mallocD<std::uint8_t>(Result.size());
   if (OnDevice.isError())
     return OnDevice.getError();
-  Last.enqueueInto(OnDevice.getValue().asSpan());
-  Target.syncCopyDToH(OnDevice.getValue(), Result);
-  return {};
+  if (Status Refusal = Last.enqueueInto(OnDevice.getValue().asSpan());
+      Refusal.isError())
+    return Refusal;
+  return errorOf([&] { Target.syncCopyDToH(OnDevice.getValue(), Result); });
 }
 
 Status finishReduce(Launch Last, const Job &Work) {
   Last.Blocks = 1;
-  if (Work.OnHost)
-    return fetch(Last, Work.OnHost);
-  Last.enqueue();
-  return {};
+  return Work.OnHost ? fetch(Last, Work.OnHost) : Last.enqueue();
 }
 
 /// A second launch folds the blocks' results, which fill at most one tile.
@@ -156,11 +160,11 @@ Status enqueueReduce(const Launch &Whole, const Job &Work) {
     return Board.getError();
   First.Output = detail::operand(Board.getValue());
   First.Initial = {};
-  // It keeps the inputs, so that it is refused if the first launch is.
+  if (Status Refusal = First.enqueue(); Refusal.isError())
+    return Refusal;
   Launch Last = Whole;
   Last.Board = Board.getValue();
   Last.Count = First.Blocks;
-  First.enqueue();
   return finishReduce(Last, Work);
 }
 
@@ -179,8 +183,7 @@ Status enqueue(Stream &Target, const Job &Work, Span<const Operand> Operands) {
     return enqueueScan(BlockForEachTile);
   if (Work.Kind == Skeleton::Reduce)
     return enqueueReduce(BlockForEachTile, Work);
-  BlockForEachTile.enqueue();
-  return {};
+  return BlockForEachTile.enqueue();
 }
 
 } // namespace

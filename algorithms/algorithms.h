@@ -357,7 +357,7 @@ namespace detail {
 struct TuneArguments {
   Span<const Argument> Erased;
   const void *Launcher;
-  void (*Launch)(const void *Launcher, const TunedKernel &Candidate);
+  void (*Launch)(const void *Launcher, Stream &On, const TunedKernel &Trial);
 };
 
 ACXXEL_API Expected<TunedKernel>
@@ -376,16 +376,16 @@ Expected<TunedKernel> tune(Stream &Target, const KernelSource &Source,
   static_assert((!std::is_pointer_v<std::decay_t<Given>> && ...),
                 "tune cannot restore what a bare pointer points to; pass "
                 "DeviceMemory or a view of it");
-  const auto Launch = [&](const TunedKernel &Candidate) {
-    Target.launch(Candidate.Function, Candidate.Dimensions, Arguments...);
+  const auto Launch = [&](Stream &On, const TunedKernel &Trial) {
+    On.launch(Trial.Function, Trial.Dimensions, Arguments...);
   };
   const detail::Argument Erased[] = {detail::eraseArgument(Arguments)..., {}};
   return detail::tuneErased(
       Target, Source, Name, Space,
       {{Erased, sizeof...(Given)},
        &Launch,
-       [](const void *Launcher, const TunedKernel &Candidate) {
-         (*static_cast<decltype(&Launch)>(Launcher))(Candidate);
+       [](const void *Launcher, Stream &On, const TunedKernel &Trial) {
+         (*static_cast<decltype(&Launch)>(Launcher))(On, Trial);
        }});
 }
 

@@ -15,6 +15,10 @@ inline Bytes bytesOf(const detail::MemoryRange &Range) noexcept {
   return detail::Access::make<Bytes>(Range);
 }
 
+inline const detail::MemoryRange &rangeOf(const detail::Argument &Memory) {
+  return *static_cast<const detail::MemoryRange *>(Memory.Data);
+}
+
 inline Status invalid(const std::string &Message) noexcept {
   return {StatusCode::InvalidArgument, Message};
 }
@@ -23,6 +27,30 @@ inline Status invalid(const std::string &Message) noexcept {
 inline Status within(const std::string &Context, const Status &Error) {
   return {Error.getCode(), Context + ": " + Error.getMessage(),
           Error.getDriverCode()};
+}
+
+/// While it lives, takeFirstError() knows only of the errors since it was made.
+/// Afterwards it knows only of those before.
+class ErrorScope {
+public:
+  ErrorScope() = default;
+  ErrorScope(const ErrorScope &) = delete;
+  ErrorScope &operator=(const ErrorScope &) = delete;
+  ~ErrorScope() {
+    static_cast<void>(takeFirstError());
+    Stream().reportError(Earlier); // With no stream, only the thread gets it.
+  }
+
+private:
+  const Status Earlier = takeFirstError();
+};
+
+/// The error of \p Call, which reports into a stream. The stream cannot tell:
+/// another thread may take its error, or have put its own there.
+template <typename Body> Status errorOf(Body Call) {
+  const ErrorScope Fresh;
+  Call();
+  return takeFirstError();
 }
 
 /// Runs \p Work, which returns a Status, and reports its error into the stream.

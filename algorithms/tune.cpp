@@ -1,14 +1,13 @@
 // The search for a kernel's fastest candidate, and the memory of it.
 
+#include "algorithms/bench.h"
 #include "algorithms/candidates.h"
 #include "algorithms/entry.h"
 #include "algorithms/kernel_source.h"
 
 #include <acxxel/cache.h>
 
-#include <algorithm>
 #include <chrono>
-#include <limits>
 #include <locale>
 #include <optional>
 #include <sstream>
@@ -21,15 +20,6 @@ using detail::Access;
 using detail::Argument;
 using Clock = std::chrono::steady_clock;
 
-/// A candidate's time is the least of this many runs, or of as many as fit in
-/// the budget, after one that warms it up.
-constexpr int MostRuns = 7;
-constexpr float BudgetSeconds = 0.05F;
-
-const detail::MemoryRange &rangeOf(const Argument &Memory) {
-  return *static_cast<const detail::MemoryRange *>(Memory.Data);
-}
-
 std::string describeSize(const Argument &Given) {
   if (Given.Kind == Argument::Memory)
     return std::to_string(rangeOf(Given).Bytes);
@@ -39,41 +29,6 @@ std::string describeSize(const Argument &Given) {
         'x' + std::to_string(*static_cast<const std::ptrdiff_t *>(Given.Data));
   return Size;
 }
-
-/// A copy of the memory that the kernel may write.
-class Backup {
-public:
-  explicit Backup(Stream &On) : Target(On) {}
-  Backup(const Backup &) = delete;
-  Backup &operator=(const Backup &) = delete;
-  ~Backup() { restore(); }
-
-  Status take(Span<const Argument> Arguments) {
-    for (const Argument &Each : Arguments) {
-      if (Each.Kind != Argument::Memory || Each.Const)
-        continue;
-      const Bytes Original = bytesOf(rangeOf(Each));
-      auto Copy = Target.mallocD<std::uint8_t>(Original.size());
-      if (Copy.isError())
-        return within("cannot copy the arguments", Copy.getError());
-      if (Status Copied =
-              Target.asyncCopyDToD(Original, Copy.getValue()).sync();
-          Copied.isError())
-        return Copied;
-      Copies.emplace_back(Original, Copy.takeValue());
-    }
-    return {};
-  }
-
-  void restore() noexcept {
-    for (const auto &[Original, Copy] : Copies)
-      Target.asyncCopyDToD(Copy, Original);
-  }
-
-private:
-  Stream &Target;
-  std::vector<std::pair<Bytes, DeviceMemory<std::uint8_t>>> Copies;
-};
 
 struct Search {
   Stream &Target;
@@ -85,17 +40,12 @@ struct Search {
   Expected<TunedKernel> run() const;
 
 private:
-  struct Winner {
-    std::size_t Index;
-    TunedKernel Tuned;
-  };
-
   std::string key(const DeviceInfo &Device) const;
   Expected<Kernel> build(const Candidate &Wanted) const;
   std::optional<TunedKernel> recall(const std::string &Key,
                                     std::size_t Count) const;
-  Expected<float> time(const TunedKernel &Trial, Backup &Data) const;
-  Expected<Winner> tryAll(std::size_t Count) const;
+  Expected<TunedKernel> tryAll(const std::string &Key, std::size_t Count,
+                               Bench &Data) const;
 };
 
 std::string Search::key(const DeviceInfo &Device) const {
@@ -125,6 +75,12 @@ Expected<Kernel> Search::build(const Candidate &Wanted) const {
 }
 
 /// An entry holds the winner's number and its nanoseconds.
+void remember(const std::string &Key, std::size_t Index, float Seconds) {
+  detail::storeInCache(
+      Key, std::to_string(Index) + ' ' +
+               std::to_string(static_cast<long long>(Seconds * 1e9F)));
+}
+
 std::optional<TunedKernel> Search::recall(const std::string &Key,
                                           std::size_t Count) const {
   std::istringstream Entry(detail::findInCache(Key));
@@ -141,44 +97,15 @@ std::optional<TunedKernel> Search::recall(const std::string &Key,
                      Nanoseconds * 1e-9F};
 }
 
-Expected<float> Search::time(const TunedKernel &Trial, Backup &Data) const {
-  Platform &Owner = *Target.getPlatform();
-  const Expected<Event> Start = Owner.createEvent(Target.getDeviceIndex());
-  const Expected<Event> End = Owner.createEvent(Target.getDeviceIndex());
-  if (Start.isError() || End.isError())
-    return Start.isError() ? Start.getError() : End.getError();
-
-  float Least = std::numeric_limits<float>::max();
-  float Spent = 0;
-  for (int Run = 0; Run <= MostRuns && Spent < BudgetSeconds; ++Run) {
-    Data.restore();
-    Target.enqueueEvent(Start.getValue());
-    Arguments.Launch(Arguments.Launcher, Trial);
-    if (Status Ran = Target.enqueueEvent(End.getValue()).sync(); Ran.isError())
-      return Ran;
-    const Expected<float> Seconds =
-        End.getValue().getSecondsSince(Start.getValue());
-    if (Seconds.isError())
-      return Seconds.getError();
-    if (Run > 0) {
-      Least = std::min(Least, Seconds.getValue());
-      Spent += Seconds.getValue();
-    }
-  }
-  return Least;
-}
-
-Expected<Search::Winner> Search::tryAll(std::size_t Count) const {
-  // An earlier error must not be blamed on a candidate.
-  if (Status Earlier = Target.sync(); Earlier.isError())
-    return Earlier;
-  Backup Data(Target);
-  if (Status Taken = Data.take(Arguments.Erased); Taken.isError())
-    return Taken;
-
-  std::optional<Winner> Best;
+Expected<TunedKernel> Search::tryAll(const std::string &Key, std::size_t Count,
+                                     Bench &Data) const {
+  // A skipped candidate is no error of the caller's.
+  const ErrorScope Quiet;
+  std::optional<TunedKernel> Best;
+  std::size_t BestIndex = 0;
   Status FirstFailure;
   int Skipped = 0;
+  bool RanOut = false;
   Expected<Kernel> Built = Kernel();
   std::size_t LastBuild = Count;
   Clock::time_point Reported = Clock::now();
@@ -188,7 +115,7 @@ Expected<Search::Winner> Search::tryAll(std::size_t Count) const {
             Access::state(Space).ReportSeconds) {
       logWarning("tuning '" + Name + "': tried " + std::to_string(Index) +
                  " of " + std::to_string(Count) + " candidates" +
-                 (Best ? "; the best is " + Best->Tuned.Description : ""));
+                 (Best ? "; the best is " + Best->Description : ""));
       Reported = Clock::now();
     }
 
@@ -197,26 +124,34 @@ Expected<Search::Winner> Search::tryAll(std::size_t Count) const {
       Built = build(Next);
     TunedKernel Trial = {Built.isError() ? Kernel() : Built.getValue(),
                          Next.Dimensions, Next.Description};
+    const Status Failure =
+        Built.isError() ? Built.getError() : Data.tryOut(Trial);
     const Expected<float> Seconds =
-        Built.isError() ? Built.getError() : time(Trial, Data);
-    if (Seconds.isError()) {
-      const Status Why = within(Next.Description, Seconds.getError());
-      // A fault on the device outlasts the candidate that made it.
-      if (Target.sync().isError())
-        return Why;
+        Failure.isError() ? Failure : Data.time(Trial);
+    // This fails too after a fault on the device, which no candidate survives.
+    const Status Restored = Data.restore();
+    if (Failure.isError() && !Restored.isError()) {
+      RanOut = RanOut || Failure.getCode() == StatusCode::OutOfMemory;
       if (Skipped++ == 0)
-        FirstFailure = Why;
-    } else if (!Best || Seconds.getValue() < Best->Tuned.Seconds) {
+        FirstFailure = within(Next.Description, Failure);
+    } else if (Seconds.isError() || Restored.isError()) {
+      return within(Next.Description,
+                    Seconds.isError() ? Seconds.getError() : Restored);
+    } else if (!Best || Seconds.getValue() < Best->Seconds) {
       Trial.Seconds = Seconds.getValue();
-      Best = Winner{Index, std::move(Trial)};
+      Best = std::move(Trial);
+      BestIndex = Index;
     }
   }
   if (!Best)
     return within("none of the " + std::to_string(Count) +
                       " candidates ran; the first",
                   FirstFailure);
-  Best->Tuned.Timed = static_cast<int>(Count) - Skipped;
-  Best->Tuned.Skipped = Skipped;
+  Best->Timed = static_cast<int>(Count) - Skipped;
+  Best->Skipped = Skipped;
+  // A candidate that found no memory might win another time.
+  if (!RanOut)
+    remember(Key, BestIndex, Best->Seconds);
   return *Best;
 }
 
@@ -234,16 +169,10 @@ Expected<TunedKernel> Search::run() const {
   const std::string Key = key(Device.getValue());
   if (std::optional<TunedKernel> Known = recall(Key, Count.getValue()))
     return *Known;
-  const Expected<Winner> Found = tryAll(Count.getValue());
-  // Other streams, too, see the data as it was once this returns.
-  const Status Restored = Target.sync();
-  if (Found.isError() || Restored.isError())
-    return Found.isError() ? Found.getError() : Restored;
-  const auto &[Index, Tuned] = Found.getValue();
-  detail::storeInCache(
-      Key, std::to_string(Index) + ' ' +
-               std::to_string(static_cast<long long>(Tuned.Seconds * 1e9F)));
-  return Tuned;
+  Bench Data(Arguments);
+  if (Status Opened = Data.open(Target); Opened.isError())
+    return Opened;
+  return tryAll(Key, Count.getValue(), Data);
 }
 
 } // namespace

@@ -93,20 +93,35 @@ TEST_P(AlgorithmUse, OneSourcesHeaderDoesNotHideAnothers) {
 }
 
 TEST_P(AlgorithmUse, ARefusedReduceGivesNoValueWhoeverTakesTheError) {
-  const auto X = upload(Ints{1, 2, 3});
+  auto X = upload(Ints{1, 2, 3});
+  const DeviceMemorySpan<int> Freed = allocate(3).asSpan();
   std::atomic<bool> Done = false;
   int Values = 0;
   onThreads(2, [&](int Index) {
     while (Index == 0 && !Done)
       static_cast<void>(S.takeStatus());
-    for (int Round = 0; Index == 1 && Round < 20000; ++Round)
-      Values += transformReduce(S, X, 0, "a + b", "a * b", X.asSpan().first(2))
-                        .isError()
-                    ? 0
-                    : 1;
+    for (int Round = 0; Index == 1 && Round < 20000; ++Round) {
+      // The call's own check refuses one, and the launch the other.
+      const auto Other = Round % 2 == 0 ? X.asSpan().first(2) : Freed;
+      if (!transformReduce(S, X, 0, "a + b", "a * b", Other).isError())
+        ++Values;
+    }
     Done = true;
   });
   EXPECT_EQ(Values, 0);
+}
+
+TEST_P(AlgorithmUse, TheThreadKeepsItsFirstError) {
+  const auto X = upload(Ints{1, 2, 3});
+  const DeviceMemorySpan<int> Freed = allocate(3).asSpan();
+  EXPECT_INVALID(P->mallocD<int>(-67), -67);
+  EXPECT_EQ(take(reduce(S, X, 0)), 6);
+  EXPECT_INVALID(reduce(S, Freed, 0), "freed");
+  EXPECT_INVALID(takeFirstError(), -67);
+  EXPECT_INVALID(reduce(S, Freed, 0), "freed");
+  EXPECT_INVALID(takeFirstError(), "freed");
+  S.reportError(Status("an earlier error"));
+  EXPECT_EQ(reduce(S, X, 0).getError().getMessage(), "an earlier error");
 }
 
 TEST_P(AlgorithmUse, EachSpecializationIsCompiledOnce) {

@@ -64,6 +64,7 @@ TEST_P(Tune, FindsTheFastestAndSkipsWhatFails) {
   EXPECT_EQ(Best.Timed, 2);
   EXPECT_EQ(Best.Skipped, 4);
   EXPECT_GT(Best.Seconds, 0);
+  EXPECT_OK(takeFirstError());
   checkWinner(Best);
 }
 

@@ -98,14 +98,10 @@ TEST_P(Faults, InPeerCopies) { failEverything(workloads::peers); }
 TEST_P(Faults, InNativeHandles) { failEverything(workloads::handles); }
 
 TEST_P(Faults, InAlgorithms) {
-  if (GetParam() == "CUDA")
+  if (isStandIn())
     GTEST_SKIP() << "the stand-in driver cannot run their kernels";
-  // Their kernels are kept for the life of the process.
   Workbench On = {*P, {}, {}, {}, {}};
-  ASSERT_OK(workloads::algorithms(On));
-  ASSERT_OK(P->trimMemory());
-  ASSERT_EQ(LiveBytes, 0U);
-  LiveHandles = 0;
+  warmUp([&] { return workloads::algorithms(On); });
   failEverything(workloads::algorithms);
 }
 

@@ -11,6 +11,8 @@ using backend::Created;
 using backend::Location;
 
 Status inject() {
+  if (const auto Hook = BeforeOperations.load())
+    Hook();
   return Operations.failsNow()
              ? Status(InjectedCode, "injected", InjectedDriverCode)
              : Status();
@@ -31,10 +33,13 @@ Expected<bool> failOnceDone(Expected<bool> Done) {
 
 /// One of LiveHandles.
 struct Counted {
-  Counted() noexcept { ++LiveHandles; }
+  Counted() noexcept { LiveHandles += Weight; }
   Counted(const Counted &) = delete;
   Counted &operator=(const Counted &) = delete;
-  ~Counted() { --LiveHandles; }
+  ~Counted() { uncount(); }
+  void uncount() noexcept { LiveHandles -= std::exchange(Weight, 0); }
+
+  int Weight = CountsHandles ? 1 : 0;
 };
 
 template <typename Kind> struct Wrapper : Kind, Counted {
@@ -197,9 +202,8 @@ public:
     Native = Real->Native;
     NativeContext = Real->NativeContext;
     Programs.Real = Real->getCompiler();
-    --LiveHandles; // Devices are never closed.
+    uncount(); // Devices are never closed.
   }
-  ~Device() override { ++LiveHandles; }
 
   Expected<void *> allocate(std::size_t Bytes) override {
     if (LiveBytes + Bytes > Capacity)

@@ -45,6 +45,9 @@ inline Countdown Operations;
 /// The program's own calls of `operator new`; not the drivers'.
 inline Countdown HostAllocations;
 
+/// If set, runs before each of Operations, on its thread.
+inline std::atomic<void (*)()> BeforeOperations = nullptr;
+
 /// What a failed operation returns.
 inline std::atomic<StatusCode> InjectedCode = StatusCode::DriverError;
 inline constexpr int InjectedDriverCode = 4242;
@@ -52,6 +55,9 @@ inline constexpr int InjectedDriverCode = 4242;
 /// The objects and buffers that the core holds, and the buffers' bytes.
 inline std::atomic<long> LiveHandles = 0;
 inline std::atomic<std::size_t> LiveBytes = 0;
+
+/// False while objects are made that last as long as the process.
+inline std::atomic<bool> CountsHandles = true;
 
 /// Device memory runs out when LiveBytes would pass this.
 inline std::atomic<std::size_t> Capacity = SIZE_MAX;

@@ -29,6 +29,16 @@ protected:
   void SetUp() override;
   void TearDown() override;
 
+  bool isStandIn() const { return info().Name.rfind("Stand-in", 0) == 0; }
+
+  /// Calls algorithms for the first time. Their kernels stay for the life of
+  /// the process, and are no leak.
+  template <typename Body> static void warmUp(Body Calls) {
+    CountsHandles = false;
+    EXPECT_OK(Calls());
+    CountsHandles = true;
+  }
+
   /// Whether the core gives back all that it had from the backend.
   testing::AssertionResult leavesNothing();
 };
