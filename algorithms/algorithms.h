@@ -19,35 +19,41 @@
 
 namespace acxxel {
 
+namespace detail {
+class SourceCode;
+} // namespace detail
+
 /// The user's own kernel code, with the options to build it with.
+///
+/// Making one reads all the code, which then stays in memory, once, until the
+/// process ends. Copying or using one costs the same at any size. The call that
+/// uses it reports a failure to make it.
 class KernelSource {
 public:
   /// No code.
   KernelSource() = default;
 
-  /// Refers to what `acxxel_embed_program` declared.
-  KernelSource(const EmbeddedProgram &Embedded, ProgramOptions Options = {}) {
-    State.Embedded = Embedded;
-    State.Options = std::move(Options);
-  }
+  /// What `acxxel_embed_program` declared.
+  ACXXEL_API KernelSource(const EmbeddedProgram &Embedded,
+                          const ProgramOptions &Options = {}) noexcept;
 
-  /// Reads a file now. The call that uses the result reports a failure.
-  ACXXEL_API static KernelSource fromFile(const std::string &Path,
-                                          const ProgramOptions &Options = {});
+  /// Reads a file now.
+  ACXXEL_API static KernelSource
+  fromFile(const std::string &Path,
+           const ProgramOptions &Options = {}) noexcept;
 
   /// Copies text, which includes from the current directory.
-  ACXXEL_API static KernelSource fromText(const std::string &Text,
-                                          const ProgramOptions &Options = {});
+  ACXXEL_API static KernelSource
+  fromText(const std::string &Text,
+           const ProgramOptions &Options = {}) noexcept;
 
 private:
   friend struct detail::Access;
-  struct {
-    EmbeddedProgram Embedded;
-    std::string Name; ///< Empty unless Text is the code.
-    std::string Text;
-    ProgramOptions Options;
-    Status Problem;
-  } State;
+  explicit KernelSource(Expected<const detail::SourceCode *> Made) noexcept
+      : State(std::move(Made)) {}
+
+  /// Equal sources have one address. Null for no code.
+  Expected<const detail::SourceCode *> State{nullptr};
 };
 
 /// An expression in the operands `a`, `b` and so on, such as `"max(a, b)"`.

@@ -1,7 +1,6 @@
 #include "algorithms/candidates.h"
 
 #include "algorithms/entry.h"
-#include "algorithms/kernel_source.h"
 
 #include <set>
 

@@ -1,4 +1,4 @@
-// What this layer's public calls go through.
+// What this layer's calls share: views of erased memory, keys and errors.
 
 #ifndef ACXXEL_ALGORITHMS_ENTRY_H
 #define ACXXEL_ALGORITHMS_ENTRY_H
@@ -6,6 +6,7 @@
 #include <acxxel.h>
 
 #include <new>
+#include <string_view>
 
 namespace acxxel::algorithms {
 
@@ -17,6 +18,16 @@ inline Bytes bytesOf(const detail::MemoryRange &Range) noexcept {
 
 inline const detail::MemoryRange &rangeOf(const detail::Argument &Memory) {
   return *static_cast<const detail::MemoryRange *>(Memory.Data);
+}
+
+/// Adds to a cache's key, so that different lists of parts never give one key.
+inline void addToKey(std::string &Key, std::string_view Part) {
+  Key.append(std::to_string(Part.size())).append(1, ':').append(Part);
+}
+
+/// Its message is short enough to need no memory.
+inline Status outOfMemory() noexcept {
+  return {StatusCode::OutOfMemory, "out of memory"};
 }
 
 inline Status invalid(const std::string &Message) noexcept {
@@ -65,7 +76,7 @@ Status reportInto(Stream &Target, const char *Operation, Body Work) noexcept {
     if (Result.isError())
       Result = within(Operation, Result);
   } catch (const std::bad_alloc &) {
-    Result = {StatusCode::OutOfMemory, "out of memory"};
+    Result = outOfMemory();
   }
   if (Result.isError())
     Target.reportError(Result);

@@ -4,118 +4,100 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <fstream>
+#include <map>
+#include <mutex>
 
 namespace acxxel {
 
 using detail::Access;
-
-namespace {
-
+using detail::SourceCode;
 namespace fs = std::filesystem;
 
-using OptionForm =
-    decltype(Access::state(std::declval<ProgramOptions &>())[0].Kind);
-
-/// The most that a build takes.
-constexpr std::uintmax_t MaxSourceBytes = std::uintmax_t{64} << 20;
-
-Status readFile(const std::string &Path, std::string &Text) {
-  std::error_code Error;
-  const std::uintmax_t Size = fs::file_size(Path, Error);
-  if (!Error && Size > MaxSourceBytes)
-    return algorithms::invalid(Path + " has " + std::to_string(Size) +
-                               " bytes; the limit is " +
-                               std::to_string(MaxSourceBytes));
-  if (!Error) {
-    Text.resize(Size);
-    if (std::ifstream(Path, std::ios::binary)
-            .read(Text.data(), static_cast<std::streamsize>(Size)))
-      return {};
-    Error.assign(errno, std::generic_category());
-  }
-  return {Error == std::errc::no_such_file_or_directory
-              ? StatusCode::NotFound
-              : StatusCode::InvalidArgument,
-          "cannot read '" + Path + "': " + Error.message()};
+void SourceCode::addFile(const std::string &Path, Span<const char> Text) {
+  Files.push_back({Texts.emplace_back(Path).c_str(),
+                   Texts.emplace_back(Text.begin(), Text.end())});
 }
 
-/// The text is built as an embedded file, so its own directory is named.
-ProgramOptions searching(const fs::path &Directory,
-                         const ProgramOptions &Given) {
-  std::error_code NoCurrentDirectory;
-  const fs::path Full = fs::absolute(Directory / ".", NoCurrentDirectory);
-  ProgramOptions Options;
-  if (!NoCurrentDirectory)
-    Options.includeDirectory(Full.parent_path());
-  algorithms::addOptions(Options, Given);
-  return Options;
+void SourceCode::addProgram(const std::string &Folder,
+                            const EmbeddedProgram &Added) {
+  for (const EmbeddedFile &File : Added.Files)
+    addFile(fs::path(Folder + File.Path).lexically_normal(), File.Text);
+  for (const char *Directory : Added.IncludeDirectories)
+    Directories.push_back(Texts.emplace_back(Folder + Directory).c_str());
 }
 
-/// The first file of this name in the source's directories, if any.
-fs::path findHeader(const KernelSource &Source, const std::string &Name) {
-  std::error_code Missing;
-  for (const auto &Option : Access::state(Access::state(Source).Options))
-    if (fs::path Path = fs::path(Option.Text) / Name;
-        Option.Kind == OptionForm::IncludeDirectory &&
-        fs::is_regular_file(Path, Missing))
-      return Path;
-  return {};
+namespace algorithms {
+namespace {
+
+/// The process's one copy of this code. As it is never freed, its address can
+/// stand for all of it in a key.
+const SourceCode *intern(const EmbeddedProgram &Program,
+                         const ProgramOptions &Options) {
+  std::string Key = keyOf(Program, Options);
+  static std::mutex Mutex;
+  static auto &Known = *new std::map<std::string, SourceCode>();
+  const std::lock_guard Lock(Mutex);
+  if (const auto Found = Known.find(Key); Found != Known.end())
+    return &Found->second;
+  SourceCode Made;
+  Made.addProgram("", Program);
+  Made.Options = Options;
+  return &Known.emplace(std::move(Key), std::move(Made)).first->second;
 }
 
-} // namespace
-
-KernelSource KernelSource::fromFile(const std::string &Path,
-                                    const ProgramOptions &Options) {
-  KernelSource Made;
-  Made.State.Problem = readFile(Path, Made.State.Text);
-  Made.State.Options = searching(fs::path(Path).parent_path(), Options);
+/// Text that includes as if it were a file at \p Path.
+const SourceCode *internText(const fs::path &Path, const std::string &Text,
+                             const ProgramOptions &Given) {
   // The name goes into an #include line.
-  std::string &Name = Made.State.Name = fs::path(Path).filename();
+  std::string Name = Path.filename();
   std::replace_if(
       Name.begin(), Name.end(),
       [](unsigned char Mark) {
         return Mark < ' ' || Mark == '"' || Mark == '\\';
       },
       '_');
-  return Made;
+  // It is built as an embedded file, which has no directory on disk.
+  std::error_code NoCurrentDirectory;
+  const fs::path Full = fs::absolute(Path, NoCurrentDirectory);
+  ProgramOptions Options;
+  if (!NoCurrentDirectory)
+    Options.includeDirectory(Full.parent_path());
+  addOptions(Options, Given);
+  const EmbeddedFile Files[] = {{Name.c_str(), Text}};
+  return intern({Files, {}}, Options);
 }
 
-KernelSource KernelSource::fromText(const std::string &Text,
-                                    const ProgramOptions &Options) {
-  KernelSource Made;
-  Made.State.Name = "<source>";
-  Made.State.Text = Text;
-  Made.State.Options = searching("", Options);
-  return Made;
+template <typename Body> Expected<const SourceCode *> attempt(Body Make) {
+  try {
+    return Make();
+  } catch (const std::bad_alloc &) {
+    return outOfMemory();
+  }
 }
 
-namespace algorithms {
+} // namespace
 
-std::vector<EmbeddedFile> filesOf(const KernelSource &Source) {
-  const auto &State = Access::state(Source);
-  if (!State.Name.empty())
-    return {{State.Name.c_str(), State.Text}};
-  return {State.Embedded.Files.begin(), State.Embedded.Files.end()};
+const SourceCode &codeOf(const KernelSource &Source) {
+  static const SourceCode &None = *new SourceCode();
+  const SourceCode *Code = Access::state(Source).getValue();
+  return Code ? *Code : None;
 }
 
-void addToKey(std::string &Key, std::string_view Part) {
-  Key.append(std::to_string(Part.size())).append(1, ':').append(Part);
-}
-
-void addSourceToKey(std::string &Key, const KernelSource &Source) {
-  for (const EmbeddedFile &File : filesOf(Source)) {
+std::string keyOf(const EmbeddedProgram &Program,
+                  const ProgramOptions &Options) {
+  std::string Key;
+  for (const char *Directory : Program.IncludeDirectories)
+    addToKey(Key += 'I', Directory);
+  for (const auto &Option : Access::state(Options)) {
+    addToKey(Key += static_cast<char>('a' + Option.Kind), Option.Text);
+    addToKey(Key, Option.Value);
+  }
+  for (const EmbeddedFile &File : Program.Files) {
     addToKey(Key += 'F', File.Path);
     addToKey(Key,
              {File.Text.data(), static_cast<std::size_t>(File.Text.size())});
   }
-  const auto &State = Access::state(Source);
-  for (const char *Directory : State.Embedded.IncludeDirectories)
-    addToKey(Key += 'I', Directory);
-  for (const auto &Option : Access::state(State.Options)) {
-    addToKey(Key += static_cast<char>('a' + Option.Kind), Option.Text);
-    addToKey(Key, Option.Value);
-  }
+  return Key;
 }
 
 void addOptions(ProgramOptions &Options, const ProgramOptions &More) {
@@ -123,44 +105,28 @@ void addOptions(ProgramOptions &Options, const ProgramOptions &More) {
     Access::state(Options).push_back(Option);
 }
 
-OwnMacros ownMacrosOf(const ProgramOptions &Options) {
-  OwnMacros Macros;
-  for (const auto &Option : Access::state(Options)) {
-    if (Option.Kind != OptionForm::Define ||
-        Option.Text.rfind("ACXXEL_", 0) == 0)
-      continue;
-    const std::string Undefine =
-        "#undef " + Option.Text.substr(0, Option.Text.find('(')) + '\n';
-    Macros.Undefine += Undefine;
-    Macros.Define +=
-        Undefine + "#define " + Option.Text + ' ' + Option.Value + '\n';
-  }
-  return Macros;
-}
-
-Status checkHeaders(const KernelSource &First, const KernelSource &Second) {
-  const std::string &Text = Access::state(Second).Text;
-  for (std::size_t At = 0;
-       (At = Text.find("include", At)) != std::string::npos;) {
-    const std::size_t Open = Text.find_first_of("\"<\n", At);
-    if (Open == std::string::npos)
-      break;
-    At = Open + 1;
-    if (Text[Open] == '\n')
-      continue;
-    const std::string Name =
-        Text.substr(At, Text.find_first_of("\">\n", At) - At);
-    const fs::path Found = findHeader(First, Name);
-    const fs::path Meant = findHeader(Second, Name);
-    std::error_code Missing;
-    if (!Found.empty() && !Meant.empty() &&
-        !fs::equivalent(Found, Meant, Missing))
-      return invalid("the two sources are built together, so '" +
-                     Found.string() + "' would hide '" + Meant.string() +
-                     "'; rename one");
-  }
-  return {};
-}
-
 } // namespace algorithms
+
+using namespace algorithms;
+
+KernelSource::KernelSource(const EmbeddedProgram &Embedded,
+                           const ProgramOptions &Options) noexcept
+    : State(attempt([&] { return intern(Embedded, Options); })) {}
+
+KernelSource KernelSource::fromFile(const std::string &Path,
+                                    const ProgramOptions &Options) noexcept {
+  return KernelSource(attempt([&]() -> Expected<const SourceCode *> {
+    const auto Read = detail::readSources(Path);
+    if (Read.isError())
+      return Read.getError();
+    return internText(Path, Read.getValue()[0].Text, Options);
+  }));
+}
+
+KernelSource KernelSource::fromText(const std::string &Text,
+                                    const ProgramOptions &Options) noexcept {
+  return KernelSource(
+      attempt([&] { return internText("<source>", Text, Options); }));
+}
+
 } // namespace acxxel

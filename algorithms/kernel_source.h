@@ -5,33 +5,48 @@
 
 #include <acxxel/algorithms.h>
 
-#include <string_view>
+#include <list>
 #include <vector>
+
+namespace acxxel::detail {
+
+/// An embedded program that owns its text, with its options.
+class SourceCode {
+public:
+  SourceCode() = default;
+  SourceCode(SourceCode &&) = default; // A copy would view the original.
+
+  /// The first file is the main one.
+  void addFile(const std::string &Path, Span<const char> Text);
+
+  /// Adds a program's files and directories, with \p Folder before their paths.
+  void addProgram(const std::string &Folder, const EmbeddedProgram &Added);
+
+  EmbeddedProgram program() const { return {Files, Directories}; }
+
+  ProgramOptions Options;
+
+private:
+  std::list<std::string> Texts;
+  std::vector<EmbeddedFile> Files;
+  std::vector<const char *> Directories;
+};
+
+} // namespace acxxel::detail
 
 namespace acxxel::algorithms {
 
-/// The main file and then any others, as views into \p Source.
-std::vector<EmbeddedFile> filesOf(const KernelSource &Source);
+using detail::SourceCode;
 
-/// Adds to a cache's key, so that different lists of parts never give one key.
-void addToKey(std::string &Key, std::string_view Part);
+/// The code of a source that has no error; without files if it has none.
+const SourceCode &codeOf(const KernelSource &Source);
 
-/// Adds the source's files and options.
-void addSourceToKey(std::string &Key, const KernelSource &Source);
+/// A cache's key, which no other program or options have.
+std::string keyOf(const EmbeddedProgram &Program,
+                  const ProgramOptions &Options);
 
 /// Adds \p More after \p Options.
 void addOptions(ProgramOptions &Options, const ProgramOptions &More);
-
-/// Directives for the options' defines, except the skeletons' own settings.
-struct OwnMacros {
-  std::string Define;
-  std::string Undefine;
-};
-OwnMacros ownMacrosOf(const ProgramOptions &Options);
-
-/// For two sources in one program: an error if \p Second would get a header
-/// from the directories of \p First in the place of its own.
-Status checkHeaders(const KernelSource &First, const KernelSource &Second);
 
 } // namespace acxxel::algorithms
 

@@ -1,14 +1,10 @@
 #include "algorithms/specialization.h"
 
 #include "algorithms/entry.h"
-#include "algorithms/kernel_source.h"
-
-#include "Skeletons.h"
+#include "algorithms/join.h"
 
 #include <algorithm>
 #include <cstdlib>
-#include <filesystem>
-#include <list>
 #include <mutex>
 #include <optional>
 #include <unordered_map>
@@ -49,15 +45,17 @@ struct Request {
   std::string key() const;
   Expected<TileShape> chooseTile() const;
   Expected<Specialization> build() const;
-  Expected<Program> compile(ProgramOptions Options) const;
+  Expected<Program> compile(const ProgramOptions &Settings) const;
   std::string describe() const;
 };
 
 std::string Request::key() const {
   std::string Key;
   Key.reserve(128);
-  // Each wrapped context is a platform of the same name.
-  addToKey(Key, std::to_string(reinterpret_cast<std::uintptr_t>(&Owner)));
+  const auto AddAddress = [&Key](const void *Lasting) {
+    Key.append(reinterpret_cast<const char *>(&Lasting), sizeof(Lasting));
+  };
+  AddAddress(&Owner); // Each wrapped context is a platform of the same name.
   addToKey(Key, std::to_string(Device));
   addToKey(Key, Shape);
   Key += static_cast<char>(Work.Kind);
@@ -71,7 +69,7 @@ std::string Request::key() const {
     Key += '|';
     if (Each) {
       addToKey(Key, Access::state(*Each).Expression);
-      addSourceToKey(Key, Access::state(*Each).Definitions);
+      AddAddress(&codeOf(Access::state(*Each).Definitions));
     }
   }
   return Key;
@@ -112,56 +110,12 @@ Expected<TileShape> Request::chooseTile() const {
   return TileShape{Threads, Rows, Lanes, Info.ComputeUnits};
 }
 
-/// Builds the skeletons and the user's files as one embedded program.
-Expected<Program> Request::compile(ProgramOptions Options) const {
-  std::vector<EmbeddedFile> Files;
-  std::vector<const char *> Directories;
-  std::list<std::string> Texts;
-  const auto Add = [&](const std::string &Path, Span<const char> Text) {
-    Files.push_back({Texts.emplace_back(Path).c_str(), Text});
-  };
-  const std::string Home = "acxxel-algorithms/";
-  for (const EmbeddedFile &File : Skeletons.Files)
-    Add(Home + File.Path, File.Text);
-
-  // The options define every macro, and so check it. Only its own source and
-  // expression may see one, so the files take it away and give it again.
-  std::string Hidden;
-  const Operator Identity("a");
-  std::string Previous;
-  for (const auto &[Role, Each] :
-       {std::pair<std::string, const Operator *>("transform", Work.Transform),
-        {"operator", Work.Combine}}) {
-    const auto &[Expression, Source] = Access::state(Each ? *Each : Identity);
-    Add(Home + Role, Expression);
-    std::string Key;
-    addSourceToKey(Key, Source);
-    std::string &Definitions = Texts.emplace_back();
-    if (std::exchange(Previous, Key) != Key) {
-      const ProgramOptions &Given = Access::state(Source).Options;
-      addOptions(Options, Given);
-      const OwnMacros Macros = ownMacrosOf(Given);
-      Definitions = Hidden + Macros.Define;
-      Hidden += Macros.Undefine;
-
-      const std::string Folder = Role + '/';
-      const std::vector<EmbeddedFile> Own = filesOf(Source);
-      for (const EmbeddedFile &File : Own)
-        Add(std::filesystem::path(Folder + File.Path).lexically_normal(),
-            File.Text);
-      for (const char *Directory :
-           Access::state(Source).Embedded.IncludeDirectories)
-        Directories.push_back(Texts.emplace_back(Folder + Directory).c_str());
-      if (!Own.empty())
-        Definitions.append("#include \"../")
-            .append(Folder)
-            .append(Own[0].Path) += "\"\n";
-    }
-    Add(Home + Role + "-definitions", Definitions);
-  }
-  Add(Home + "hide-macros", Hidden);
-  return Owner.createProgramFromSource(EmbeddedProgram{Files, Directories},
-                                       Options, Device);
+Expected<Program> Request::compile(const ProgramOptions &Settings) const {
+  const Expected<SourceCode> Joined = join(Settings, Work);
+  if (Joined.isError())
+    return Joined.getError();
+  return Owner.createProgramFromSource(Joined.getValue().program(),
+                                       Joined.getValue().Options, Device);
 }
 
 std::string Request::describe() const {
@@ -183,11 +137,6 @@ std::string Request::describe() const {
 }
 
 Expected<Specialization> Request::build() const {
-  if (Work.Transform && Work.Combine)
-    if (Status Clash = checkHeaders(Access::state(*Work.Transform).Definitions,
-                                    Access::state(*Work.Combine).Definitions);
-        Clash.isError())
-      return Clash;
   const Expected<TileShape> Chosen = chooseTile();
   if (Chosen.isError())
     return Chosen.getError();
@@ -238,7 +187,7 @@ Expected<const Specialization *> specialize(const Stream &Target,
   for (const Operator *Each : {Work.Transform, Work.Combine})
     if (Each)
       if (const Status &Problem =
-              Access::state(Access::state(*Each).Definitions).Problem;
+              Access::state(Access::state(*Each).Definitions).getError();
           Problem.isError())
         return Problem;
 

@@ -55,20 +55,18 @@ std::string Search::key(const DeviceInfo &Device) const {
         std::to_string(Device.ComputeUnits), Name})
     addToKey(Key, Part);
   addSpaceToKey(Key, Space);
-  addSourceToKey(Key += '|', Source);
+  addToKey(Key += '|', keyOf(codeOf(Source).program(), codeOf(Source).Options));
   for (const Argument &Each : Arguments.Erased)
     addToKey(Key, describeSize(Each));
   return Key;
 }
 
 Expected<Kernel> Search::build(const Candidate &Wanted) const {
-  const auto &Code = Access::state(Source);
+  const SourceCode &Code = codeOf(Source);
   ProgramOptions Options = Code.Options;
   addOptions(Options, Wanted.Defines);
-  const std::vector<EmbeddedFile> Files = filesOf(Source);
   const Expected<Program> Built = Target.getPlatform()->createProgramFromSource(
-      EmbeddedProgram{Files, Code.Embedded.IncludeDirectories}, Options,
-      Target.getDeviceIndex());
+      Code.program(), Options, Target.getDeviceIndex());
   if (Built.isError())
     return Built.getError();
   return Built.getValue().createKernel(Name);
@@ -156,7 +154,8 @@ Expected<TunedKernel> Search::tryAll(const std::string &Key, std::size_t Count,
 }
 
 Expected<TunedKernel> Search::run() const {
-  if (const Status &Problem = Access::state(Source).Problem; Problem.isError())
+  if (const Status &Problem = Access::state(Source).getError();
+      Problem.isError())
     return Problem;
   const Expected<std::size_t> Count = countCandidates(Space);
   if (Count.isError())

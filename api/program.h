@@ -101,6 +101,21 @@ private:
   FixedVector<Option, 4> State;
 };
 
+namespace detail {
+
+struct FileText {
+  std::string Path;
+  std::string Text;
+};
+
+/// Reads files as a build does: the one on disk at \p Path; or else \p
+/// Program's of that path, with every header that it may include.
+ACXXEL_API Expected<FixedVector<FileText, 1>>
+readSources(const std::string &Path, const EmbeddedProgram *Program = nullptr,
+            const ProgramOptions &Options = {});
+
+} // namespace detail
+
 /// What is known of a compiled kernel.
 struct KernelInfo {
   std::string Name;                  ///< As written in the source.

@@ -1,6 +1,7 @@
 #include "core/source.h"
 
 #include "core/message.h"
+#include "core/program_io.h"
 #include "core/source_summary.h"
 
 #include <algorithm>
@@ -12,6 +13,8 @@ namespace acxxel::core {
 namespace {
 
 constexpr std::size_t None = std::string_view::npos;
+
+constexpr const char *PreambleName = "<options>";
 
 /// How much inlining may repeat, before headers are left to the compiler.
 constexpr std::size_t MaxRepeatedBytes = std::size_t{4} << 20;
@@ -364,7 +367,7 @@ Expected<PreparedSource> prepareSource(SourceFiles &Files,
                                        const BuildOptions &Options) {
   ACXXEL_TRY(Main.Problem);
   const SourceFile &Preamble =
-      Files.add(SourceFile::Disk, "<options>", Options.Preamble);
+      Files.add(SourceFile::Disk, PreambleName, Options.Preamble);
   ACXXEL_TRY(Preamble.Problem);
 
   for (const bool InlineDisk : {true, false}) {
@@ -394,3 +397,28 @@ Expected<PreparedSource> prepareSource(SourceFiles &Files,
 }
 
 } // namespace acxxel::core
+
+namespace acxxel {
+
+Expected<FixedVector<detail::FileText, 1>>
+detail::readSources(const std::string &Path, const EmbeddedProgram *Program,
+                    const ProgramOptions &Options) {
+  using namespace core;
+  FixedVector<FileText, 1> Read;
+  if (!Program) {
+    ACXXEL_TRY_VALUE(Text, InputFile(Path).read(MaxSourceBytes));
+    Read.push_back({Path, std::move(Text)});
+    return Read;
+  }
+  ACXXEL_TRY_VALUE(Checked, readOptions(Options));
+  SourceFiles Files(Program, Checked.IncludeDirectories, {});
+  // What is wrong with the text is for the build to say.
+  static_cast<void>(
+      prepareSource(Files, Files.open(SourceFile::Embedded, Path), Checked));
+  for (const SourceFile &File : Files.getFiles())
+    if (!File.Problem.isError() && File.Path != PreambleName)
+      Read.push_back({File.Path, File.Text});
+  return Read;
+}
+
+} // namespace acxxel

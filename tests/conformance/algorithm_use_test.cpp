@@ -90,6 +90,36 @@ TEST_P(AlgorithmUse, OneSourcesHeaderDoesNotHideAnothers) {
   EXPECT_EQ(take(transformReduce(
                 S, X, 0, {"a + b + K", Save("one/add.cl", "k.h")}, Scale)),
             18);
+
+  Files.write("two/outer.h", "#include <k.h>\n");
+  EXPECT_INVALID(transformReduce(S, X, 0,
+                                 {"a + b + K", Save("two/add.cl", "outer.h")},
+                                 Scale),
+                 "one/k.h", "two/k.h");
+  const EmbeddedFile Embedded[] = {
+      {"add.cl", std::string_view("#include <k.h>")},
+      {"more/k.h", std::string_view("#define K 5")}};
+  const char *const More[] = {"more"};
+  EXPECT_INVALID(transformReduce(S, X, 0,
+                                 {"a + b + K", EmbeddedProgram{Embedded, More}},
+                                 Scale),
+                 "more/k.h", "one/k.h");
+  const std::string Comment = Files.write("two/add.cl", "// #include <k.h>\n");
+  EXPECT_EQ(take(transformReduce(
+                S, X, 0, {"a + b", KernelSource::fromFile(Comment)}, Scale)),
+            12);
+}
+
+TEST_P(AlgorithmUse, ASourceIsKnownByItsTextNotByItsAddress) {
+  const auto X = upload(Ints{1, 2, 3});
+  std::string Text = "#define K 1";
+  const EmbeddedFile Files[] = {{"k.cl", Text}};
+  const EmbeddedProgram Changing = {Files, {}};
+  const KernelSource Kept = Changing;
+  EXPECT_EQ(take(reduce(S, X, 0, {"a + b + K", Changing})), 9);
+  Text.back() = '2';
+  EXPECT_EQ(take(reduce(S, X, 0, {"a + b + K", Changing})), 12);
+  EXPECT_EQ(take(reduce(S, X, 0, {"a + b + K", Kept})), 9);
 }
 
 TEST_P(AlgorithmUse, ARefusedReduceGivesNoValueWhoeverTakesTheError) {
@@ -128,11 +158,14 @@ TEST_P(AlgorithmUse, EachSpecializationIsCompiledOnce) {
   const Folder Cache;
   const ScopedVariable Private("ACXXEL_CACHE_DIR", Cache.Path.c_str());
   auto X = upload(Ints{1, 2, 3});
-  EXPECT_OK(transform(S, X, X, "a * b + 0", 2));
+  const auto Scale = [] {
+    return Operator("a * b + K", KernelSource::fromText("#define K 0"));
+  };
+  EXPECT_OK(transform(S, X, X, Scale(), 2));
   for (const auto &Entry : Cache.list())
     std::filesystem::remove(Entry);
   Stream Other = newStream();
-  EXPECT_OK(transform(Other, X, X, "a * b + 0", -5));
+  EXPECT_OK(transform(Other, X, X, Scale(), -5));
   EXPECT_EQ(download(X), (Ints{-10, -20, -30}));
   EXPECT_TRUE(Cache.list().empty());
 }
