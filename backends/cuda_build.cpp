@@ -40,38 +40,52 @@ public:
         Handle, static_cast<int>(Arguments.size()), Arguments.data());
     if (Result == NVRTC_SUCCESS || Result == NVRTC_ERROR_OUT_OF_MEMORY)
       return Library.check(Result, "nvrtcCompileProgram");
+    ACXXEL_TRY_VALUE(Log, text(Library.GetProgramLogSize, Library.GetProgramLog,
+                               "nvrtcGetProgramLog"));
     return {StatusCode::BuildFailed,
             FileName + " did not compile (" + Library.GetErrorString(Result) +
-                "):\n" + text(Library.GetProgramLogSize, Library.GetProgramLog),
+                "):\n" + Log,
             static_cast<int>(Result)};
   }
 
-  std::string getCubin() const {
-    return bytes(Library.GetCUBINSize, Library.GetCUBIN);
+  Expected<std::string> getCubin() const {
+    return bytes(Library.GetCUBINSize, Library.GetCUBIN, "nvrtcGetCUBIN");
   }
-  std::string getPTX() const {
-    return text(Library.GetPTXSize, Library.GetPTX);
+  Expected<std::string> getPTX() const {
+    return text(Library.GetPTXSize, Library.GetPTX, "nvrtcGetPTX");
   }
-  std::string getLoweredName(const std::string &Expression) const {
+  Expected<std::string> getLoweredName(const std::string &Expression) const {
     const char *Name = nullptr;
-    Library.GetLoweredName(Handle, Expression.c_str(), &Name);
-    return Name ? Name : "";
+    ACXXEL_TRY(
+        checkGet(Library.GetLoweredName(Handle, Expression.c_str(), &Name),
+                 "nvrtcGetLoweredName"));
+    return std::string(Name ? Name : "");
   }
 
 private:
   using GetSize = nvrtcResult (*)(nvrtcProgram, std::size_t *);
   using GetBytes = nvrtcResult (*)(nvrtcProgram, char *);
 
-  std::string bytes(GetSize Measure, GetBytes Get) const {
-    std::size_t Size = 0;
-    Measure(Handle, &Size);
-    std::string Bytes(Size, '\0');
-    return Size > 0 && Get(Handle, Bytes.data()) == NVRTC_SUCCESS ? Bytes : "";
+  /// Any other failure says that there is no such result, which is then empty.
+  Status checkGet(nvrtcResult Result, const char *Call) const {
+    return Result == NVRTC_ERROR_OUT_OF_MEMORY ? Library.check(Result, Call)
+                                               : Status();
   }
-  std::string text(GetSize Measure, GetBytes Get) const {
-    std::string Text = bytes(Measure, Get);
-    Text.resize(std::strlen(Text.c_str()));
-    return Text;
+
+  Expected<std::string> bytes(GetSize Measure, GetBytes Get,
+                              const char *Call) const {
+    std::size_t Size = 0;
+    ACXXEL_TRY(checkGet(Measure(Handle, &Size), Call));
+    std::string Bytes(Size, '\0');
+    if (Size > 0)
+      ACXXEL_TRY(Library.check(Get(Handle, Bytes.data()), Call));
+    return Bytes;
+  }
+  Expected<std::string> text(GetSize Measure, GetBytes Get,
+                             const char *Call) const {
+    ACXXEL_TRY_VALUE(Bytes, bytes(Measure, Get, Call));
+    Bytes.resize(std::strlen(Bytes.c_str()));
+    return std::move(Bytes);
   }
 
   const NVRTC &Library;
@@ -119,25 +133,35 @@ Expected<Strings> makeOptions(const NVRTC &Library, int Architecture,
 
 /// Asks the front end for the types that the symbols do not tell. A kernel
 /// that no expression names, such as an overloaded one, keeps what it has.
-void probe(const NVRTC &Library, const backend::CompileRequest &Request,
-           Strings Options, const std::vector<Signature *> &Kernels) {
+Status probe(const NVRTC &Library, const backend::CompileRequest &Request,
+             Strings Options, const std::vector<Signature *> &Kernels) {
   Options.emplace_back("-dlto"); // Stops before code generation.
-  const auto Ask = [&](const std::vector<Signature *> &Asked) {
+  // Whether it compiled. Running out of memory must not pass for an answer,
+  // which the cache would keep.
+  const auto Ask =
+      [&](const std::vector<Signature *> &Asked) -> Expected<bool> {
     Strings Expressions;
     for (const Signature *Kernel : Asked)
       Expressions.push_back(probeExpression(Kernel->Name));
     Compilation Probe(Library);
-    if (!Probe.run(Request.Source + ProbeSource, Request.FileName, Options,
-                   Expressions))
+    const Status Ran = Probe.run(Request.Source + ProbeSource, Request.FileName,
+                                 Options, Expressions);
+    if (Ran.getCode() == StatusCode::OutOfMemory)
+      return Ran;
+    if (Ran.isError())
       return false;
-    for (std::size_t Index = 0; Index < Asked.size(); ++Index)
-      readProbe(Probe.getLoweredName(Expressions[Index]), *Asked[Index]);
+    for (std::size_t Index = 0; Index < Asked.size(); ++Index) {
+      ACXXEL_TRY_VALUE(Lowered, Probe.getLoweredName(Expressions[Index]));
+      readProbe(Lowered, *Asked[Index]);
+    }
     return true;
   };
   constexpr std::size_t MaxSingleProbes = 32;
-  if (!Ask(Kernels) && Kernels.size() > 1 && Kernels.size() <= MaxSingleProbes)
+  ACXXEL_TRY_VALUE(Answered, Ask(Kernels));
+  if (!Answered && Kernels.size() > 1 && Kernels.size() <= MaxSingleProbes)
     for (Signature *Kernel : Kernels)
-      Ask({Kernel});
+      ACXXEL_TRY(Ask({Kernel}).getError());
+  return {};
 }
 
 } // namespace
@@ -151,17 +175,16 @@ Expected<BuiltImage> build(NVRTC &Library, int Architecture,
   ACXXEL_TRY(Main.run(Request.Source, Request.FileName, Options,
                       Wanted.empty() ? Strings() : Strings{Wanted}));
 
-  const std::string PTX = Main.getPTX();
+  ACXXEL_TRY_VALUE(PTX, Main.getPTX());
   if (!isPTX(PTX))
     return Status(StatusCode::BuildFailed,
                   "with these flags NVRTC makes no code that can be loaded");
-  BuiltImage Built{Main.getCubin(), readPTXKernels(PTX)};
+  ACXXEL_TRY_VALUE(Cubin, Main.getCubin());
+  BuiltImage Built{Cubin.empty() ? PTX : Cubin, readPTXKernels(PTX)};
   findWaits(PTX, Built.Kernels);
-  if (Built.Image.empty())
-    Built.Image = PTX;
 
-  const std::string Instance =
-      Wanted.empty() ? "" : Main.getLoweredName(Wanted);
+  ACXXEL_TRY_VALUE(Instance, Wanted.empty() ? std::string()
+                                            : Main.getLoweredName(Wanted));
   std::vector<Signature *> Unsure;
   for (Signature &Kernel : Built.Kernels) {
     if (Kernel.Symbol == Instance)
@@ -170,7 +193,7 @@ Expected<BuiltImage> build(NVRTC &Library, int Architecture,
       Unsure.push_back(&Kernel);
   }
   if (!Unsure.empty())
-    probe(Library, Request, Options, Unsure);
+    ACXXEL_TRY(probe(Library, Request, Options, Unsure));
   return Built;
 }
 

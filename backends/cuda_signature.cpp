@@ -79,9 +79,12 @@ std::string demangle(const std::string &Symbol) {
   // A plain name such as "f" would be read as a type.
   if (Symbol.compare(0, 2, "_Z") != 0)
     return {};
+  int Outcome = 0;
   const std::unique_ptr<char, void (*)(void *)> Text(
-      abi::__cxa_demangle(Symbol.c_str(), nullptr, nullptr, nullptr),
+      abi::__cxa_demangle(Symbol.c_str(), nullptr, nullptr, &Outcome),
       std::free);
+  if (Outcome == -1)
+    throw std::bad_alloc();
   return Text ? Text.get() : "";
 }
 
