@@ -18,6 +18,14 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view BuiltinPrefix = "acxxel/";
 
+/// An error that there was no memory to describe may have been "not found". As
+/// a file's problem it would end the search there, and change the program.
+Status asProblem(const Status &Error) {
+  if (Error.getCode() == StatusCode::OutOfMemory)
+    throw std::bad_alloc();
+  return Error;
+}
+
 } // namespace
 
 std::optional<HeaderName> HeaderName::read(std::string_view Text) {
@@ -90,12 +98,12 @@ SourceFile &SourceFiles::load(const Place &At,
   File.Where = At.first;
   File.Path = At.second;
   File.Identity = Files.size();
-  File.Problem = Bytes.getError();
+  File.Problem = asProblem(Bytes.getError());
   if (File.Problem.isError())
     return File;
   BytesRead += Bytes.getValue().size();
   Expected<std::string> Text = cleanSource(Bytes.getValue(), File.Path);
-  File.Problem = Text.getError();
+  File.Problem = asProblem(Text.getError());
   if (!Text.isError()) {
     File.Text = Text.takeValue();
     File.Scanned = scanSource(File.Text);
@@ -151,7 +159,7 @@ const SourceFile &SourceFiles::open(SourceFile::Home Where,
   File.Settled = Input.Facts.st_ctime + 1 < std::time(nullptr);
   // A directory does not hide a header of its name further on.
   if (S_ISDIR(Input.Facts.st_mode))
-    File.Problem = {StatusCode::NotFound, File.Problem.getMessage()};
+    File.Problem = asProblem({StatusCode::NotFound, File.Problem.getMessage()});
   File.Identity =
       ByInode
           .try_emplace({Input.Facts.st_dev, Input.Facts.st_ino}, File.Identity)
