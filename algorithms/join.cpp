@@ -85,7 +85,7 @@ Expected<SourceCode> join(const ProgramOptions &Settings,
 
   SourceCode Joined;
   Joined.addProgram(Home, Skeletons);
-  Joined.Options = Settings;
+  addOptions(Joined.Options, Settings);
   // The options define every macro, and so check it. Only its own source and
   // expression may see one, so the files take it away and give it again.
   std::string Hidden;

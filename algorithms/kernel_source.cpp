@@ -41,7 +41,7 @@ const SourceCode *intern(const EmbeddedProgram &Program,
     return &Found->second;
   SourceCode Made;
   Made.addProgram("", Program);
-  Made.Options = Options;
+  addOptions(Made.Options, Options);
   return &Known.emplace(std::move(Key), std::move(Made)).first->second;
 }
 

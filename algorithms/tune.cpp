@@ -127,14 +127,14 @@ Expected<TunedKernel> Search::tryAll(const std::string &Key, std::size_t Count,
     const Expected<float> Seconds =
         Failure.isError() ? Failure : Data.time(Trial);
     // This fails too after a fault on the device, which no candidate survives.
-    const Status Restored = Data.restore();
-    if (Failure.isError() && !Restored.isError()) {
+    if (const Status Restored = Data.restore(); Restored.isError())
+      return within(Next.Description, Restored);
+    if (Failure.isError()) {
       RanOut = RanOut || Failure.getCode() == StatusCode::OutOfMemory;
       if (Skipped++ == 0)
         FirstFailure = within(Next.Description, Failure);
-    } else if (Seconds.isError() || Restored.isError()) {
-      return within(Next.Description,
-                    Seconds.isError() ? Seconds.getError() : Restored);
+    } else if (Seconds.isError()) {
+      return within(Next.Description, Seconds.getError());
     } else if (!Best || Seconds.getValue() < Best->Seconds) {
       Trial.Seconds = Seconds.getValue();
       Best = std::move(Trial);

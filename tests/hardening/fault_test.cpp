@@ -1,7 +1,6 @@
 // Each workload, with each of its operations and host allocations failing.
 
 #include "hardening/workloads.h"
-#include "support/files.h"
 
 namespace acxxel::test {
 namespace {
@@ -10,62 +9,84 @@ using Workload = Status (*)(Workbench &);
 
 class Faults : public FaultyTest {
 protected:
-  /// \p LargeWords is the size of Workbench::Large.
-  void failEverything(Workload Work, std::size_t LargeWords = 0) {
-    // Streams that are left early warn of their errors.
-    const WarningHandler Before = setWarningHandler([](const std::string &) {});
-    const Folder Files;
-    Files.write("affine.h", affineSource(*P));
-    const bool IsCUDA = GetParam() == "CUDA";
-    Workbench On = {*P,
-                    {},
-                    Files.write("main", IsCUDA ? affineSource(*P)
-                                               : "#include \"affine.h\""),
-                    {},
-                    Words(LargeWords)};
-    const Program Built = take(P->createProgramFromFile(On.Path));
-    On.Binary = take(Built.getBinary());
-    On.Affine = take(Built.createKernel("affine"));
-    // Enough to earn a staging ring.
-    for (int Round = 0; Round < (LargeWords > 0 ? 32 : 1); ++Round)
-      ASSERT_OK(Work(On));
-
-    for (const bool ForGood : {false, true}) {
-      InjectedCode =
-          ForGood ? StatusCode::DriverError : StatusCode::OutOfMemory;
-      failEach(Operations, ForGood, Work, On);
-      failEach(HostAllocations, ForGood, Work, On);
-    }
-    setWarningHandler(Before);
+  void SetUp() override {
+    FaultyTest::SetUp();
+    if (P)
+      On.emplace(*P);
+    Private.emplace("ACXXEL_CACHE_DIR", Cache.Path.c_str());
   }
+
+  void TearDown() override {
+    On.reset();
+    setWarningHandler(Before);
+    FaultyTest::TearDown();
+  }
+
+  /// Fails each event once, and then for good. A clean run follows each.
+  void failEverything(Workload Work) {
+    ASSERT_OK(Work(*On));
+    for (const bool ForGood : {false, true})
+      for (Countdown *Events : {&Operations, &HostAllocations})
+        for (long Nth = 1; failOne(*Events, Nth, ForGood, Work); ++Nth)
+          ASSERT_OK(Work(*On));
+  }
+
+  /// For a workload that takes milliseconds: fails each event in only one of
+  /// the two ways. Each run finds the disk cache as it is now.
+  void failSparingly(Workload Work) {
+    const std::vector<std::filesystem::path> Kept = Cache.list();
+    const auto Forget = [&] {
+      for (const auto &Entry : Cache.list())
+        if (std::find(Kept.begin(), Kept.end(), Entry) == Kept.end())
+          std::filesystem::remove(Entry);
+    };
+    ASSERT_OK(Work(*On));
+    for (Countdown *Events : {&Operations, &HostAllocations}) {
+      long Nth = 0;
+      do {
+        Forget();
+        ++Nth;
+      } while (failOne(*Events, Nth, Nth % 2 == 0, Work));
+    }
+  }
+
+  /// The same for one that compiles in each run.
+  void failBuilds(Workload Work) {
+    if (info().Kind != DeviceKind::CPU && !isStandIn())
+      GTEST_SKIP() << "a GPU's driver takes too long over so many builds";
+    failSparingly(Work);
+  }
+
+  /// Whether there was an Nth event, and all is well.
+  bool failOne(Countdown &Events, long Nth, bool ForGood, Workload Work) {
+    const bool OfHost = &Events == &HostAllocations;
+    InjectedCode = ForGood ? StatusCode::DriverError : StatusCode::OutOfMemory;
+    Events.arm(Nth, ForGood);
+    const Status Result = Work(*On);
+    const bool Fired = Events.disarm();
+    SCOPED_TRACE(testing::Message()
+                 << (OfHost ? "allocation " : "operation ") << Nth
+                 << (ForGood ? " and all after it" : ""));
+    if (!Fired) {
+      EXPECT_OK(Result);
+      EXPECT_GT(std::exchange(Errors, 0), 0);
+    } else if (Result.isError()) { // Else the result has been checked.
+      ++Errors;
+      EXPECT_TRUE(OfHost ? Result.getCode() == StatusCode::OutOfMemory
+                         : Result.getDriverCode() == InjectedDriverCode)
+          << Result.getMessage();
+    }
+    return Fired && !HasFailure();
+  }
+
+  std::optional<Workbench> On;
 
 private:
-  static void failEach(Countdown &Events, bool ForGood, Workload Work,
-                       Workbench &On) {
-    const bool OfHost = &Events == &HostAllocations;
-    int Errors = 0;
-    for (long Nth = 1; !HasFailure(); ++Nth) {
-      Events.arm(Nth, ForGood);
-      const Status Result = Work(On);
-      const bool Fired = Events.disarm();
-      SCOPED_TRACE(testing::Message()
-                   << (OfHost ? "allocation " : "operation ") << Nth
-                   << (ForGood ? " and all after it" : ""));
-      if (!Fired) {
-        ASSERT_OK(Result);
-        break;
-      }
-      // A fault may be survived, but then the result has been checked.
-      if (Result.isError()) {
-        ++Errors;
-        ASSERT_TRUE(OfHost ? Result.getCode() == StatusCode::OutOfMemory
-                           : Result.getDriverCode() == InjectedDriverCode)
-            << Result.getMessage();
-      }
-      ASSERT_OK(Work(On));
-    }
-    EXPECT_GT(Errors, 0);
-  }
+  Folder Cache;
+  std::optional<ScopedVariable> Private;
+  int Errors = 0;
+  /// Streams that are left early warn of their errors.
+  WarningHandler Before = setWarningHandler([](const std::string &) {});
 };
 ACXXEL_ON_EACH_PLATFORM(Faults);
 
@@ -79,15 +100,14 @@ TEST_P(Faults, InOpeningADevice) {
       ASSERT_TRUE(Events->disarm() || Opened) << Nth;
     }
     EXPECT_GT(Nth, 1);
-    Workbench On = {Fresh, {}, {}, {}, {}};
-    EXPECT_OK(workloads::copies(On));
+    Workbench Other(Fresh);
+    EXPECT_OK(workloads::copies(Other));
     EXPECT_OK(Fresh.trimMemory());
   }
 }
 
 TEST_P(Faults, InCopies) { failEverything(workloads::copies); }
 TEST_P(Faults, InRegistrations) { failEverything(workloads::registrations); }
-TEST_P(Faults, InStaging) { failEverything(workloads::staging, 1 << 20); }
 TEST_P(Faults, InPools) { failEverything(workloads::pools); }
 TEST_P(Faults, InEvents) { failEverything(workloads::events); }
 TEST_P(Faults, InCallbacks) { failEverything(workloads::callbacks); }
@@ -96,13 +116,45 @@ TEST_P(Faults, InPrograms) { failEverything(workloads::programs); }
 TEST_P(Faults, InGraphs) { failEverything(workloads::graphs); }
 TEST_P(Faults, InPeerCopies) { failEverything(workloads::peers); }
 TEST_P(Faults, InNativeHandles) { failEverything(workloads::handles); }
+TEST_P(Faults, InQueries) { failEverything(workloads::queries); }
+TEST_P(Faults, InKernelSources) { failSparingly(workloads::sources); }
+
+TEST_P(Faults, InStaging) {
+  On->Large.resize(1 << 20);
+  // Enough to earn a staging ring.
+  for (int Round = 0; Round < 32; ++Round)
+    ASSERT_OK(workloads::staging(*On));
+  failEverything(workloads::staging);
+}
 
 TEST_P(Faults, InAlgorithms) {
   if (isStandIn())
     GTEST_SKIP() << "the stand-in driver cannot run their kernels";
-  Workbench On = {*P, {}, {}, {}, {}};
-  warmUp([&] { return workloads::algorithms(On); });
+  // A specialization that failed is built again.
+  warmUp([&] {
+    for (long Nth = 1; failOne(Operations, Nth, true, workloads::algorithms);)
+      ++Nth;
+    return workloads::algorithms(*On);
+  });
   failEverything(workloads::algorithms);
+}
+
+TEST_P(Faults, InTuning) {
+  // Its kernel takes no such arguments, so only the program is cached.
+  Stream Queue = newStream();
+  EXPECT_INVALID(
+      tune(Queue, KernelSource::fromFile(On->Path), "affine", SearchSpace(1)),
+      "arguments");
+  failSparingly(workloads::tuning);
+}
+
+TEST_P(Faults, InBuilds) { failBuilds(workloads::builds); }
+TEST_P(Faults, InRefusedBuilds) { failBuilds(workloads::refusedBuilds); }
+TEST_P(Faults, InTemplates) {
+  if (!On->IsCUDA)
+    GTEST_SKIP() << "OpenCL C has no templates";
+  ASSERT_OK(P->createProgramFromSource(AffineTemplate)); // Into the cache.
+  failBuilds(workloads::templates);
 }
 
 } // namespace

@@ -113,6 +113,10 @@ struct Compiler final : backend::Compiler {
        const std::vector<backend::Signature> *Kernels) override {
     ACXXEL_FAIL_OR(wrap<Module>(Real->load(Image, Kernels)));
   }
+  std::vector<std::string> getSystemIncludeDirectories() override {
+    return Real->getSystemIncludeDirectories();
+  }
+  bool hasTemplates() const override { return Real->hasTemplates(); }
   bool isAssembly(std::string_view Source) const override {
     return Real->isAssembly(Source);
   }
@@ -242,6 +246,10 @@ public:
   Status recordFence(backend::Marker &Point) override {
     ACXXEL_FAIL_OR(Real->recordFence(real(Point)));
   }
+  Expected<std::size_t> getFreeMemory() override {
+    ACXXEL_FAIL_OR(Real->getFreeMemory());
+  }
+  Status makeCurrent() override { ACXXEL_FAIL_OR(Real->makeCurrent()); }
   backend::Compiler *getCompiler() override { return &Programs; }
 
 private:

@@ -2,11 +2,28 @@
 
 #include "backend.h"
 
-#include <acxxel/algorithms.h>
+#include <acxxel/cache.h>
 
 #include <array>
 
-namespace acxxel::test::workloads {
+namespace acxxel::test {
+
+Workbench::Workbench(Platform &Target) : P(Target), IsCUDA(wrapsCUDA(Target)) {
+  Files.write("affine.h", affineSource(P));
+  // PTX has no includes.
+  Path =
+      Files.write("main", IsCUDA ? affineSource(P) : "#include \"affine.h\"");
+  const Program Built = take(P.createProgramFromFile(Path));
+  Binary = take(Built.getBinary());
+  Affine = take(Built.createKernel("affine"));
+  for (const int Index : {0, 1}) {
+    const std::string Name = std::to_string(Index);
+    Files.write(Name + "/k.h", "#define K " + Name);
+    Rivals[Index] = Files.write(Name + "/main", "#include \"k.h\"");
+  }
+}
+
+namespace workloads {
 namespace {
 
 constexpr int Count = 512;
@@ -26,11 +43,28 @@ Status holds(Stream &S, DeviceMemorySpan<unsigned> Memory, unsigned Wanted) {
   return allAre(Part, Wanted);
 }
 
+/// Turns the error that a call must give into a success.
+Status refused(const Status &Result, StatusCode Wanted) {
+  if (!Result.isError())
+    return require(false);
+  return Result.getCode() == Wanted ? Status() : Result;
+}
+
 /// Most workloads start with a stream S, and memory X that it sets to 1.
 #define ACXXEL_START(On)                                                       \
   ACXXEL_TRY_VALUE(S, (On).P.createStream());                                  \
   ACXXEL_TRY_VALUE(X, S.mallocD<unsigned>(Count));                             \
   S.asyncFillD(X, 1)
+
+/// Whether a new kernel knows its parameters' types, and runs.
+Status works(Workbench &On, const Kernel &Affine) {
+  ACXXEL_START(On);
+  ACXXEL_TRY(S.takeStatus());
+  ACXXEL_TRY(
+      refused(S.launch(Affine, threadsFor(1), X, 1.0F, 1, 1).takeStatus(),
+              StatusCode::InvalidArgument));
+  return holds(S.launch(Affine, threadsFor(Count), X, 2, 1, Count), X, 3);
+}
 
 } // namespace
 
@@ -149,6 +183,10 @@ Status programs(Workbench &On) {
   ACXXEL_TRY(require(!Saved.empty()));
   ACXXEL_TRY_VALUE(Loaded, On.P.createProgramFromBinary(On.Binary));
   ACXXEL_TRY_VALUE(Affine, Loaded.createKernel("affine"));
+  ACXXEL_TRY(Loaded.getNativeHandle().getError());
+  ACXXEL_TRY(Affine.getNativeHandle().getError());
+  ACXXEL_TRY_VALUE(Native, Loaded.getNativeBinary());
+  ACXXEL_TRY(On.P.createProgramFromBinary(Native).getError());
   ACXXEL_TRY_VALUE(Info, Affine.getInfo());
   return require(Info.Name == "affine");
 }
@@ -189,15 +227,9 @@ Status peers(Workbench &On) {
   ACXXEL_TRY_VALUE(Devices, On.P.getDeviceCount());
   ACXXEL_TRY_VALUE(Far, On.P.mallocD<unsigned>(Count, Devices - 1));
   S.asyncCopyPeer(X, Far).asyncFillD(X, 0).asyncCopyPeer(Far, X);
+  S.syncCopyPeer(X, Far, 1);
   Far = {};
   return holds(S, X, 1);
-}
-
-Status algorithms(Workbench &On) {
-  ACXXEL_START(On);
-  inclusiveScan(transform(S, X, X, "a + b", 1U), X, X, "a + b");
-  ACXXEL_TRY_VALUE(Sum, reduce(S, X, 0U));
-  return require(Sum == Count * (Count + 1));
 }
 
 Status handles(Workbench &On) {
@@ -211,6 +243,11 @@ Status handles(Workbench &On) {
   ACXXEL_TRY_VALUE(View, On.P.wrapDeviceMemory<unsigned>(X.handle(), Count));
   ACXXEL_TRY(Same.waitOnEvent(SamePoint));
   ACXXEL_TRY(holds(Same, View, 1));
+  if (On.IsCUDA) {
+    const CUstream_st *Converted = S;
+    ACXXEL_TRY(S.takeStatus());
+    ACXXEL_TRY(require(Converted == NativeStream));
+  }
   auto Managed = On.P.mallocManaged<unsigned>(Count);
   if (Managed.getError().getCode() == StatusCode::Unsupported)
     return {};
@@ -219,4 +256,86 @@ Status handles(Workbench &On) {
   return allAre(Managed.getValue().host(), 1);
 }
 
-} // namespace acxxel::test::workloads
+Status queries(Workbench &On) {
+  const TraceRange Named("queries");
+  ACXXEL_TRY_VALUE(Same, getPlatform(On.P.getName()));
+  ACXXEL_TRY(require(Same->getName() == On.P.getName()));
+  ACXXEL_TRY(getDefaultPlatform().getError());
+  ACXXEL_TRY(On.P.getNativeContext().getError());
+  ACXXEL_TRY(On.P.getNativeDevice().getError());
+  ACXXEL_TRY_VALUE(Guard, On.P.guardCapture());
+  static_cast<void>(Guard);
+  ACXXEL_TRY(On.P.createEvent().getError());
+  ACXXEL_TRY(On.P.getMemoryStats().getError());
+  ACXXEL_TRY(clearCache());
+  ACXXEL_TRY_VALUE(Cache, getCacheInfo());
+  return require(Cache.Entries == 0);
+}
+
+Status algorithms(Workbench &On) {
+  constexpr unsigned Many = 300007; // Enough for several blocks.
+  ACXXEL_TRY_VALUE(S, On.P.createStream());
+  ACXXEL_TRY_VALUE(X, S.mallocD<unsigned>(Many));
+  const auto First = X.asSpan().first(1);
+  transform(S.asyncFillD(X, 1), X, X, "a + b", 1U);
+  reduceInto(exclusiveScan(S, X, X, 2), X, First, 0, "max(a, b)");
+  ACXXEL_TRY_VALUE(Most, reduce(S, First, 0U, "max(a, b)"));
+  return require(Most == 2 * Many);
+}
+
+Status sources(Workbench &On) {
+  ACXXEL_START(On);
+  ACXXEL_TRY(S.takeStatus());
+  const Expected<unsigned> Sum = transformReduce(
+      S, X, 0U, {"a + b + K", KernelSource::fromFile(On.Rivals[0])},
+      {"a * K", KernelSource::fromFile(On.Rivals[1])});
+  return refused(Sum.getError(), StatusCode::InvalidArgument);
+}
+
+Status tuning(Workbench &On) {
+  ACXXEL_START(On);
+  const KernelSource Source = KernelSource::fromFile(On.Path);
+  const auto Space = SearchSpace(Count).blocks({Block(64), Block(1 << 20)});
+  ACXXEL_TRY_VALUE(Found, tune(S, Source, "affine", Space, X, 2, 1, Count));
+  ACXXEL_TRY_VALUE(Known, tune(S, Source, "affine", Space, X, 2, 1, Count));
+  ACXXEL_TRY(require(Known.Description == Found.Description));
+  S.launch(Known.Function, Known.Dimensions, X, 2, 1, Count);
+  return holds(S, X, 3);
+}
+
+Status builds(Workbench &On) {
+  const char *Text = On.IsCUDA ? R"(
+extern "C" __global__ void affine(WORD *X, WORD Scale, WORD Shift, int N) {
+  const int I = blockIdx.x * blockDim.x + threadIdx.x;
+  if (I < N) X[I] = X[I] * Scale + Shift;
+})"
+                               : affineSource(On.P);
+  ACXXEL_TRY_VALUE(Built,
+                   On.P.createProgramFromSource(
+                       Text, ProgramOptions().define("WORD", "unsigned")));
+  ACXXEL_TRY_VALUE(Affine, Built.createKernel("affine"));
+  return works(On, Affine);
+}
+
+Status templates(Workbench &On) {
+  ACXXEL_TRY_VALUE(Built, On.P.createProgramFromSource(AffineTemplate));
+  // Made in the first run, in which nothing fails.
+  static const std::string Name = "affine<unsigned>";
+  ACXXEL_TRY_VALUE(Affine, Built.createKernel(Name));
+  return works(On, Affine);
+}
+
+Status refusedBuilds(Workbench &On) {
+  if (On.IsCUDA) {
+    const Status Loaded =
+        On.P.createProgramFromSource(".version 99.0").getError();
+    constexpr int UnsupportedPTXVersion = 222;
+    if (Loaded.getDriverCode() != UnsupportedPTXVersion)
+      return Loaded.isError() ? Loaded : require(false);
+  }
+  return refused(On.P.createProgramFromSource("not a program").getError(),
+                 StatusCode::BuildFailed);
+}
+
+} // namespace workloads
+} // namespace acxxel::test

@@ -4,18 +4,34 @@
 #define ACXXEL_TESTS_HARDENING_WORKLOADS_H
 
 #include "hardening/fixture.h"
+#include "support/files.h"
+
+#include <acxxel/algorithms.h>
 
 namespace acxxel::test {
 
 /// What a workload is given, made while nothing fails. Workloads allocate no
 /// host memory of their own.
 struct Workbench {
+  explicit Workbench(Platform &Target);
+
   Platform &P;
+  bool IsCUDA;
+  Folder Files;
+  std::string Path; ///< Of a file that gives affineSource().
   Kernel Affine;
-  std::string Path; ///< Of a file that includes affineSource().
   std::string Binary;
   Words Large;
+  /// Two sources, each with a header of its own under one name.
+  std::string Rivals[2];
 };
+
+/// The kernel of affineSource(), in CUDA C++.
+inline constexpr const char *AffineTemplate = R"(
+template <class T> __global__ void affine(T *X, T Scale, T Shift, int N) {
+  const int I = blockIdx.x * blockDim.x + threadIdx.x;
+  if (I < N) X[I] = X[I] * Scale + Shift;
+})";
 
 /// Each returns the library's first error. Only a wrong result is Unknown.
 namespace workloads {
@@ -29,8 +45,14 @@ Status launches(Workbench &On);
 Status programs(Workbench &On);
 Status graphs(Workbench &On);
 Status peers(Workbench &On);
-Status algorithms(Workbench &On);
 Status handles(Workbench &On);
+Status queries(Workbench &On);
+Status algorithms(Workbench &On);
+Status sources(Workbench &On);
+Status tuning(Workbench &On);
+Status builds(Workbench &On);
+Status templates(Workbench &On);
+Status refusedBuilds(Workbench &On);
 } // namespace workloads
 
 } // namespace acxxel::test

@@ -1,5 +1,6 @@
 // Modules. Whatever its image, each has one kernel: `affine`, as in
-// tests/hardening/fixture.h. Given a null pointer, it fails the device.
+// tests/hardening/fixture.h, under any symbol that holds that word. Given a
+// null pointer, it fails the device.
 
 #include "stand_in/driver.h"
 
@@ -56,7 +57,7 @@ CUresult launch(const CUlaunchConfig *Shape, CUfunction Kernel, void **Given,
 CUresult findKernel(CUfunction *Out, CUmodule Handle, const char *Name) {
   const Call Lock;
   Modules::own(Handle);
-  return std::strcmp(Name, "affine") == 0
+  return std::strstr(Name, "affine")
              ? answer(Out, reinterpret_cast<CUfunction>(Handle))
              : CUDA_ERROR_NOT_FOUND;
 }
@@ -66,8 +67,11 @@ CUresult findKernel(CUfunction *Out, CUmodule Handle, const char *Name) {
 void offerPrograms() {
   ACXXEL_OFFER(
       cuModuleLoadDataEx, 2010,
-      [](CUmodule *Out, const void *, unsigned, CUjit_option *, void **) {
+      [](CUmodule *Out, const void *Image, unsigned, CUjit_option *, void **) {
         const Call Lock;
+        if (std::strncmp(static_cast<const char *>(Image), ".version 99", 11) ==
+            0)
+          return CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
         return answer(Out, Modules::add(std::make_shared<Module>()));
       });
   ACXXEL_OFFER(cuModuleUnload, 2000, [](CUmodule Handle) {
