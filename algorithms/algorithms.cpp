@@ -189,11 +189,12 @@ Status enqueue(Stream &Target, const Job &Work, Span<const Operand> Operands) {
 } // namespace
 } // namespace algorithms
 
-Status detail::enqueueJob(Stream &Target, const Job &Work,
-                          Span<const Operand> Operands) noexcept {
-  return algorithms::reportInto(Target, Work.Name, [&] {
+Status detail::runJob(Stream &Target, const Job &Work,
+                      Span<const Operand> Operands) noexcept {
+  const Status Own = algorithms::reportInto(Target, Work.Name, [&] {
     return algorithms::enqueue(Target, Work, Operands);
   });
+  return Work.OnHost ? algorithms::takeOutcome(Target, Own) : Own;
 }
 
 } // namespace acxxel

@@ -131,9 +131,10 @@ struct Job {
   void *OnHost = nullptr;
 };
 
-/// Reports a refusal into the stream, and returns it.
-ACXXEL_API Status enqueueJob(Stream &Target, const Job &Work,
-                             Span<const Operand> Operands) noexcept;
+/// Reports a failure into the stream; with Job::OnHost it then takes the
+/// stream's first error. Returns either.
+ACXXEL_API Status runJob(Stream &Target, const Job &Work,
+                         Span<const Operand> Operands) noexcept;
 
 template <typename... Given>
 Status submit(Stream &Target, const Job &Work,
@@ -141,7 +142,7 @@ Status submit(Stream &Target, const Job &Work,
   static_assert(sizeof...(Given) <= MaxOperands,
                 "a transform takes at most 8 operands, a to h");
   const Operand Erased[] = {operand(Operands)...};
-  return enqueueJob(Target, Work, Erased);
+  return runJob(Target, Work, Erased);
 }
 
 template <typename... Given>
@@ -151,20 +152,13 @@ Stream &enqueue(Stream &Target, const Job &Work,
   return Target;
 }
 
-/// The stream's first error or, if another thread has taken that, \p Own.
-inline Status takeOutcome(Stream &Target, const Status &Own) noexcept {
-  const Status First = Target.takeStatus();
-  return First.isError() ? First : Own;
-}
-
 template <typename T, typename... Given>
 Expected<T> reduceToHost(Stream &Target, const char *Name,
                          const Operator *Transform, const Operator &Combine,
                          T Value, const Given &...Operands) noexcept {
   const Job Work = {Name,           Skeleton::Reduce, Transform, &Combine,
                     operand(Value), operand(Value),   &Value};
-  if (Status First = takeOutcome(Target, submit(Target, Work, Operands...));
-      First.isError())
+  if (Status First = submit(Target, Work, Operands...); First.isError())
     return First;
   return Value;
 }

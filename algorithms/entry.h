@@ -83,6 +83,12 @@ Status reportInto(Stream &Target, const char *Operation, Body Work) noexcept {
   return Result;
 }
 
+/// The stream's first error or, if another thread has taken that, \p Own.
+inline Status takeOutcome(Stream &Target, const Status &Own) noexcept {
+  const Status First = Target.takeStatus();
+  return First.isError() ? First : Own;
+}
+
 } // namespace acxxel::algorithms
 
 #endif

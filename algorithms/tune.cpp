@@ -186,7 +186,7 @@ detail::tuneErased(Stream &Target, const KernelSource &Source,
     Result = algorithms::Search{Target, Source, Name, Space, Arguments}.run();
     return Result.getError();
   });
-  if (Status First = takeOutcome(Target, Own); First.isError())
+  if (Status First = algorithms::takeOutcome(Target, Own); First.isError())
     return First;
   return Result.takeValue();
 }

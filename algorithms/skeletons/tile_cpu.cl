@@ -14,7 +14,7 @@ ACXXEL_INLINE void acxxelTransformTile(const AcxxelOperands *In, uint64_t Tile,
     Output[Index] = acxxelItem(In, Index);
 }
 
-/// Run four strands side by side, to hide the operator's latency.
+/// Runs four strands side by side, to hide the operator's latency.
 ACXXEL_INLINE ACXXEL_VALUE acxxelFoldTile(const AcxxelOperands *In,
                                           uint64_t Tile, AcxxelItems *Items,
                                           ACXXEL_LOCAL AcxxelTree *Tree) {

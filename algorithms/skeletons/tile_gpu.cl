@@ -191,10 +191,12 @@ ACXXEL_INLINE void acxxelScanTile(const AcxxelOperands *In, uint64_t Tile,
                 false, Tree->Packs[Me], ACXXEL_ROWS, ACXXEL_LANES,
                 Size - Me * ACXXEL_THREAD_SPAN)
   acxxelBarrier();
-  ACXXEL_EACH(Row, ACXXEL_ROWS){ACXXEL_SPREAD(
-      Carried || acxxelPack(Row) > 0,
-      ACXXEL_NODE(Tree->Packs, ACXXEL_ROWS, acxxelPack(Row)), !Exclusive,
-      Items->At[Row], ACXXEL_LANES, 1,
-      Size - (int32_t)acxxelPack(Row) *
-                 ACXXEL_LANES)} acxxelStoreTile(In, Tile, Items, Output);
+  ACXXEL_EACH(Row, ACXXEL_ROWS) {
+    const uint32_t Pack = acxxelPack(Row);
+    ACXXEL_SPREAD(Carried || Pack > 0,
+                  ACXXEL_NODE(Tree->Packs, ACXXEL_ROWS, Pack), !Exclusive,
+                  Items->At[Row], ACXXEL_LANES, 1,
+                  Size - (int32_t)Pack * ACXXEL_LANES)
+  }
+  acxxelStoreTile(In, Tile, Items, Output);
 }
