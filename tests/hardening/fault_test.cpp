@@ -54,6 +54,13 @@ protected:
   void failBuilds(Workload Work) {
     if (info().Kind != DeviceKind::CPU && !isStandIn())
       GTEST_SKIP() << "a GPU's driver takes too long over so many builds";
+    if (isCUDA()) {
+      // It stays in the cache, so that only its instances are built again.
+      const Status Built =
+          P->createProgramFromSource(AffineTemplate).getError();
+      if (Built.getCode() == StatusCode::Unavailable)
+        GTEST_SKIP() << Built.getMessage();
+    }
     failSparingly(Work);
   }
 
@@ -75,6 +82,9 @@ protected:
       EXPECT_TRUE(OfHost ? Result.getCode() == StatusCode::OutOfMemory
                          : Result.getDriverCode() == InjectedDriverCode)
           << Result.getMessage();
+    }
+    if (const auto Built = std::exchange(On->Fresh, std::nullopt)) {
+      EXPECT_OK(workloads::works(*On, *Built));
     }
     return Fired && !HasFailure();
   }
@@ -151,9 +161,8 @@ TEST_P(Faults, InTuning) {
 TEST_P(Faults, InBuilds) { failBuilds(workloads::builds); }
 TEST_P(Faults, InRefusedBuilds) { failBuilds(workloads::refusedBuilds); }
 TEST_P(Faults, InTemplates) {
-  if (!On->IsCUDA)
+  if (!isCUDA())
     GTEST_SKIP() << "OpenCL C has no templates";
-  ASSERT_OK(P->createProgramFromSource(AffineTemplate)); // Into the cache.
   failBuilds(workloads::templates);
 }
 

@@ -11,8 +11,8 @@ using backend::Created;
 using backend::Location;
 
 Status inject() {
-  if (const auto Hook = BeforeOperations.load())
-    Hook();
+  if (BeforeOperations)
+    BeforeOperations();
   return Operations.failsNow()
              ? Status(InjectedCode, "injected", InjectedDriverCode)
              : Status();
@@ -274,7 +274,7 @@ private:
 
 struct Backend final : backend::Backend {
   explicit Backend(backend::Backend &Inner) : Real(Inner) {}
-  std::string getName() const override { return "Faulty" + Real.getName(); }
+  std::string getName() const override { return Real.getName(); }
   int getDeviceCount() const override { return Real.getDeviceCount(); }
   Created<backend::Device> openDevice(int Index) override {
     ACXXEL_FAIL_OR(wrap<Device>(Real.openDevice(Index)));
@@ -297,9 +297,11 @@ struct Backend final : backend::Backend {
 } // namespace
 
 Platform &faultyTwinOf(Platform &Real) {
-  if (auto Known = getPlatform("Faulty" + Real.getName()); !Known.isError())
-    return *Known.getValue();
-  return newFaultyTwinOf(Real);
+  static std::map<Platform *, Platform *> Twins;
+  Platform *&Known = Twins[&Real];
+  if (!Known)
+    Known = &newFaultyTwinOf(Real);
+  return *Known;
 }
 
 Platform &newFaultyTwinOf(Platform &Real) {

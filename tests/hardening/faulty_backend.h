@@ -45,8 +45,8 @@ inline Countdown Operations;
 /// The program's own calls of `operator new`; not the drivers'.
 inline Countdown HostAllocations;
 
-/// If set, runs before each of Operations, on its thread.
-inline std::atomic<void (*)()> BeforeOperations = nullptr;
+/// If set, runs before each of this thread's Operations.
+inline thread_local void (*BeforeOperations)() = nullptr;
 
 /// What a failed operation returns.
 inline std::atomic<StatusCode> InjectedCode = StatusCode::DriverError;
@@ -62,7 +62,8 @@ inline std::atomic<bool> CountsHandles = true;
 /// Device memory runs out when LiveBytes would pass this.
 inline std::atomic<std::size_t> Capacity = SIZE_MAX;
 
-/// Wraps a platform's backend. Its devices claim not to share the host's
+/// Wraps a platform's backend, under the same name, by which the algorithms
+/// choose their path. Its devices claim not to share the host's
 /// memory, so that large copies are staged.
 Platform &faultyTwinOf(Platform &Real);
 

@@ -5,7 +5,7 @@
 namespace acxxel::test {
 
 const char *affineSource(const Platform &Target) {
-  if (!wrapsCUDA(Target))
+  if (Target.getName() != "CUDA")
     return R"(
 kernel void affine(global uint *X, uint Scale, uint Shift, int N) {
   const int I = get_global_id(0);

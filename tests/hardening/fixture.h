@@ -8,11 +8,6 @@
 
 namespace acxxel::test {
 
-/// Whether this is the CUDA platform or its faulty twin.
-inline bool wrapsCUDA(const Platform &Target) {
-  return Target.getName().find("CUDA") != std::string::npos;
-}
-
 /// The source of `affine(unsigned *X, unsigned Scale, unsigned Shift, int N)`,
 /// which sets each X to X * Scale + Shift. For CUDA it is PTX, which needs no
 /// NVRTC; the stand-in driver knows the kernel by its name.

@@ -97,7 +97,7 @@ TEST_P(Limits, RegistrationsMayShareAPageAndComeAndGo) {
 }
 
 TEST_P(Limits, BorrowedMemoryIsFilledAtAnyAddress) {
-  if (GetParam() != "CUDA")
+  if (!isCUDA())
     GTEST_SKIP() << "only CUDA's buffers are addresses";
   using Quad = std::array<char, 4>;
   Stream Queue = newStream();

@@ -157,24 +157,5 @@ TEST_P(ProcessDeathTest, AFailedDeviceTellsEveryCallbackAndEveryLaterCall) {
   });
 }
 
-ACXXEL_PLATFORM_SUITE(Deadlocks);
-
-TEST_P(Deadlocks, OneOfTwoRecordingsThatUseEachOthersStreamFails) {
-  Stream Streams[] = {newStream(), newStream()};
-  auto Memory = allocate(2);
-  std::atomic<int> Open = 0;
-  onThreads(2, [&](int Own) {
-    EXPECT_OK(Streams[Own].record([&](Stream &) {
-      ++Open;
-      EXPECT_TRUE(eventually([&] { return Open == 2; }));
-      Streams[1 - Own].asyncFillD(Memory.asSpan().subspan(Own, 1), 1);
-    }));
-  });
-  const Status First = Streams[0].sync();
-  const Status Second = Streams[1].sync();
-  EXPECT_NE(First.isError(), Second.isError());
-  EXPECT_ERROR(First.isError() ? First : Second, InvalidState, "waiting");
-}
-
 } // namespace
 } // namespace acxxel::test

@@ -1,7 +1,8 @@
-// The algorithms on a stream whose errors another thread takes.
+// Threads that share streams: one takes another's errors, or waits for it.
 
 #include "hardening/fixture.h"
 #include "support/files.h"
+#include "support/threads.h"
 
 #include <acxxel/algorithms.h>
 
@@ -18,8 +19,6 @@ protected:
     FaultyTest::SetUp();
     if (!P)
       return;
-    if (isStandIn())
-      GTEST_SKIP() << "the stand-in driver cannot run the algorithms' kernels";
     S = newStream();
     X = allocate<unsigned>(Count);
   }
@@ -51,6 +50,8 @@ protected:
 ACXXEL_ON_EACH_PLATFORM(SharedStream);
 
 TEST_P(SharedStream, AReduceGivesItsValueOrAnError) {
+  if (isStandIn())
+    GTEST_SKIP() << "the stand-in driver cannot run the algorithms' kernels";
   warmUp([&] { return reduce(S, X, 0U); });
   int Errors = 0;
   Expected<unsigned> Sum = 0U;
@@ -65,6 +66,8 @@ TEST_P(SharedStream, AReduceGivesItsValueOrAnError) {
 }
 
 TEST_P(SharedStream, AScanRunsWhollyOrNotAtAll) {
+  if (isStandIn())
+    GTEST_SKIP() << "the stand-in driver cannot run the algorithms' kernels";
   warmUp([&] { return inclusiveScan(S, X, X).sync(); });
   int Errors = 0;
   for (int Nth = 1; failAndSteal(Nth, 1, [&] { inclusiveScan(S, X, X); });
@@ -100,6 +103,25 @@ TEST_P(SharedStream, ASearchLeavesTheDataAlone) {
   }
   EXPECT_OK(Result);
   EXPECT_GT(Errors, 0);
+}
+
+ACXXEL_PLATFORM_SUITE(Deadlocks);
+
+TEST_P(Deadlocks, OneOfTwoRecordingsThatUseEachOthersStreamFails) {
+  Stream Streams[] = {newStream(), newStream()};
+  auto Memory = allocate(2);
+  std::atomic<int> Open = 0;
+  onThreads(2, [&](int Own) {
+    EXPECT_OK(Streams[Own].record([&](Stream &) {
+      ++Open;
+      EXPECT_TRUE(eventually([&] { return Open == 2; }));
+      Streams[1 - Own].asyncFillD(Memory.asSpan().subspan(Own, 1), 1);
+    }));
+  });
+  const Status First = Streams[0].sync();
+  const Status Second = Streams[1].sync();
+  EXPECT_NE(First.isError(), Second.isError());
+  EXPECT_ERROR(First.isError() ? First : Second, InvalidState, "waiting");
 }
 
 } // namespace

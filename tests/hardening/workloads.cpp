@@ -8,7 +8,8 @@
 
 namespace acxxel::test {
 
-Workbench::Workbench(Platform &Target) : P(Target), IsCUDA(wrapsCUDA(Target)) {
+Workbench::Workbench(Platform &Target)
+    : P(Target), IsCUDA(Target.getName() == "CUDA") {
   Files.write("affine.h", affineSource(P));
   // PTX has no includes.
   Path =
@@ -55,16 +56,6 @@ Status refused(const Status &Result, StatusCode Wanted) {
   ACXXEL_TRY_VALUE(S, (On).P.createStream());                                  \
   ACXXEL_TRY_VALUE(X, S.mallocD<unsigned>(Count));                             \
   S.asyncFillD(X, 1)
-
-/// Whether a new kernel knows its parameters' types, and runs.
-Status works(Workbench &On, const Kernel &Affine) {
-  ACXXEL_START(On);
-  ACXXEL_TRY(S.takeStatus());
-  ACXXEL_TRY(
-      refused(S.launch(Affine, threadsFor(1), X, 1.0F, 1, 1).takeStatus(),
-              StatusCode::InvalidArgument));
-  return holds(S.launch(Affine, threadsFor(Count), X, 2, 1, Count), X, 3);
-}
 
 } // namespace
 
@@ -303,6 +294,15 @@ Status tuning(Workbench &On) {
   return holds(S, X, 3);
 }
 
+Status works(Workbench &On, const Kernel &Affine) {
+  ACXXEL_START(On);
+  ACXXEL_TRY(S.takeStatus());
+  ACXXEL_TRY(
+      refused(S.launch(Affine, threadsFor(1), X, 1.0F, 1, 1).takeStatus(),
+              StatusCode::InvalidArgument));
+  return holds(S.launch(Affine, threadsFor(Count), X, 2, 1, Count), X, 3);
+}
+
 Status builds(Workbench &On) {
   const char *Text = On.IsCUDA ? R"(
 extern "C" __global__ void affine(WORD *X, WORD Scale, WORD Shift, int N) {
@@ -314,7 +314,8 @@ extern "C" __global__ void affine(WORD *X, WORD Scale, WORD Shift, int N) {
                    On.P.createProgramFromSource(
                        Text, ProgramOptions().define("WORD", "unsigned")));
   ACXXEL_TRY_VALUE(Affine, Built.createKernel("affine"));
-  return works(On, Affine);
+  On.Fresh = Affine;
+  return {};
 }
 
 Status templates(Workbench &On) {
@@ -322,7 +323,8 @@ Status templates(Workbench &On) {
   // Made in the first run, in which nothing fails.
   static const std::string Name = "affine<unsigned>";
   ACXXEL_TRY_VALUE(Affine, Built.createKernel(Name));
-  return works(On, Affine);
+  On.Fresh = Affine;
+  return {};
 }
 
 Status refusedBuilds(Workbench &On) {

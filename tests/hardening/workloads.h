@@ -22,6 +22,7 @@ struct Workbench {
   Kernel Affine;
   std::string Binary;
   Words Large;
+  std::optional<Kernel> Fresh; ///< From a workload that compiles, for works().
   /// Two sources, each with a header of its own under one name.
   std::string Rivals[2];
 };
@@ -53,6 +54,10 @@ Status tuning(Workbench &On);
 Status builds(Workbench &On);
 Status templates(Workbench &On);
 Status refusedBuilds(Workbench &On);
+
+/// Whether a new kernel knows its parameters' types, and runs. It is no part of
+/// a workload, where each of its faults would cost a build.
+Status works(Workbench &On, const Kernel &Affine);
 } // namespace workloads
 
 } // namespace acxxel::test
