@@ -12,7 +12,7 @@ protected:
   void SetUp() override {
     FaultyTest::SetUp();
     if (P)
-      On.emplace(*P);
+      On = std::make_unique<Workbench>(*P);
     Private.emplace("ACXXEL_CACHE_DIR", Cache.Path.c_str());
   }
 
@@ -89,7 +89,7 @@ protected:
     return Fired && !HasFailure();
   }
 
-  std::optional<Workbench> On;
+  std::unique_ptr<Workbench> On;
 
 private:
   Folder Cache;
@@ -156,6 +156,16 @@ TEST_P(Faults, InTuning) {
       tune(Queue, KernelSource::fromFile(On->Path), "affine", SearchSpace(1)),
       "arguments");
   failSparingly(workloads::tuning);
+}
+
+TEST_P(Faults, InCubins) {
+  if (!isCUDA())
+    GTEST_SKIP() << "only CUDA has them";
+  const Expected<Program> Built = P->createProgramFromSource(AffineFunction);
+  if (Built.getError().getCode() == StatusCode::Unavailable)
+    GTEST_SKIP() << Built.getError().getMessage();
+  On->Binary = take(take(Built).getNativeBinary());
+  failEverything(workloads::programs);
 }
 
 TEST_P(Faults, InBuilds) { failBuilds(workloads::builds); }

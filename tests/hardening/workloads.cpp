@@ -304,15 +304,9 @@ Status works(Workbench &On, const Kernel &Affine) {
 }
 
 Status builds(Workbench &On) {
-  const char *Text = On.IsCUDA ? R"(
-extern "C" __global__ void affine(WORD *X, WORD Scale, WORD Shift, int N) {
-  const int I = blockIdx.x * blockDim.x + threadIdx.x;
-  if (I < N) X[I] = X[I] * Scale + Shift;
-})"
-                               : affineSource(On.P);
-  ACXXEL_TRY_VALUE(Built,
-                   On.P.createProgramFromSource(
-                       Text, ProgramOptions().define("WORD", "unsigned")));
+  const char *Text = On.IsCUDA ? AffineFunction : affineSource(On.P);
+  ACXXEL_TRY_VALUE(Built, On.P.createProgramFromSource(
+                              Text, ProgramOptions().define("UNUSED", 1)));
   ACXXEL_TRY_VALUE(Affine, Built.createKernel("affine"));
   On.Fresh = Affine;
   return {};

@@ -28,6 +28,12 @@ struct Workbench {
 };
 
 /// The kernel of affineSource(), in CUDA C++.
+inline constexpr const char *AffineFunction = R"(
+extern "C" __global__ void affine(unsigned *X, unsigned Scale, unsigned Shift,
+                                  int N) {
+  const int I = blockIdx.x * blockDim.x + threadIdx.x;
+  if (I < N) X[I] = X[I] * Scale + Shift;
+})";
 inline constexpr const char *AffineTemplate = R"(
 template <class T> __global__ void affine(T *X, T Scale, T Shift, int N) {
   const int I = blockIdx.x * blockDim.x + threadIdx.x;
