@@ -37,9 +37,16 @@ public:
   FixedVector(FixedVector &&Other) noexcept { take(Other); }
 
   /// Replaces the elements.
-  FixedVector &operator=(FixedVector Other) noexcept {
-    reset();
-    take(Other);
+  FixedVector &operator=(const FixedVector &Other) {
+    return *this = FixedVector(Other);
+  }
+
+  /// Takes the other's elements in the place of its own.
+  FixedVector &operator=(FixedVector &&Other) noexcept {
+    if (this != &Other) {
+      reset();
+      take(Other);
+    }
     return *this;
   }
 

@@ -166,6 +166,9 @@ public:
         break;
       const auto Probe = build(Request.Source + writeProbe(Types),
                                Request.FileName, Options.Text + " -w");
+      // That must not pass for an answer, which the cache would keep.
+      if (Probe.getError().getCode() == StatusCode::OutOfMemory)
+        return Probe.getError();
       if (Probe.isError())
         continue;
       readProbe(Probe.getValue()->handle(), Device, Types, Made->Kernels);

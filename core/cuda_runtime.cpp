@@ -70,27 +70,6 @@ loadLinked(const detail::RuntimeHooks &Hooks, Device &Where,
   return &Known;
 }
 
-Expected<Block *> linkedSymbol(const detail::RuntimeHooks &Hooks, Device &Where,
-                               const void *Symbol) {
-  keepLoaded(Symbol);
-  const std::lock_guard Lock(Where.Linked.Mutex);
-  auto &Symbols = Where.Linked.Symbols;
-  if (const auto Known = Symbols.find(Symbol); Known != Symbols.end())
-    return Known->second.get();
-
-  collectLaunchError();
-  BlockPtr Made = newBlock(Where.Platform, &Where);
-  ACXXEL_TRY(Where.Driver.whileCurrent([&] {
-    return runtimeError(Hooks,
-                        Hooks.FindSymbol(Symbol, &Made->Handle, &Made->Size),
-                        StatusCode::InvalidArgument,
-                        "the address is not that of a device symbol");
-  }));
-  Made->handOut(Made->Size);
-  indexBlock(*Made);
-  return Symbols.emplace(Symbol, std::move(Made)).first->second.get();
-}
-
 } // namespace
 
 void collectLaunchError() noexcept {
@@ -137,6 +116,27 @@ linkedKernel(const detail::RuntimeHooks &Hooks, Device &Where,
     Known = {&Where, Address, Kernel};
   }
   return Known.Kernel;
+}
+
+Expected<Block *> linkedSymbol(const detail::RuntimeHooks &Hooks, Device &Where,
+                               const void *Symbol) {
+  keepLoaded(Symbol);
+  const std::lock_guard Lock(Where.Linked.Mutex);
+  auto &Symbols = Where.Linked.Symbols;
+  if (const auto Known = Symbols.find(Symbol); Known != Symbols.end())
+    return Known->second.get();
+
+  collectLaunchError();
+  BlockPtr Made = newBlock(Where.Platform, &Where);
+  ACXXEL_TRY(Where.Driver.whileCurrent([&] {
+    return runtimeError(Hooks,
+                        Hooks.FindSymbol(Symbol, &Made->Handle, &Made->Size),
+                        StatusCode::InvalidArgument,
+                        "the address is not that of a device symbol");
+  }));
+  Made->handOut(Made->Size);
+  indexBlock(*Made);
+  return Symbols.emplace(Symbol, std::move(Made)).first->second.get();
 }
 
 } // namespace core

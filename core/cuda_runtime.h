@@ -25,6 +25,10 @@ Expected<const std::shared_ptr<BoundFunction> *>
 linkedKernel(const detail::RuntimeHooks &Hooks, Device &Where,
              const void *Address, Span<const detail::Argument> Declared);
 
+/// The device's copy of the variable at \p Symbol, which lasts as long too.
+Expected<Block *> linkedSymbol(const detail::RuntimeHooks &Hooks, Device &Where,
+                               const void *Symbol);
+
 } // namespace acxxel::core
 
 #endif

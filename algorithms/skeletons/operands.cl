@@ -28,11 +28,11 @@ ACXXEL_FUNCTION ACXXEL_VALUE acxxelFromBits(uint64_t Bits) {
 
 /// \p Seed holds the bits of the initial value, if \p Seeded.
 #define ACXXEL_SKELETON(Name)                                                  \
-  ACXXEL_KERNEL void ACXXEL_BLOCK_SIZE(ACXXEL_THREADS, 1, 1)                   \
-      Name(ACXXEL_GLOBAL uint8_t *OutputBase, uint64_t OutputOffset,           \
-           ACXXEL_GLOBAL uint64_t *Board, uint64_t Count, uint64_t Seed,       \
-           uint32_t Seeded ACXXEL_OPERANDS(ACXXEL_BASE, ACXXEL_BASE)           \
-               ACXXEL_OPERANDS(ACXXEL_WORD, ACXXEL_WORD))
+  ACXXEL_BLOCK_SIZE(ACXXEL_THREADS, 1, 1)                                      \
+  Name(ACXXEL_GLOBAL uint8_t *OutputBase, uint64_t OutputOffset,               \
+       ACXXEL_GLOBAL uint64_t *Board, uint64_t Count, uint64_t Seed,           \
+       uint32_t Seeded ACXXEL_OPERANDS(ACXXEL_BASE, ACXXEL_BASE)               \
+           ACXXEL_OPERANDS(ACXXEL_WORD, ACXXEL_WORD))
 
 #define ACXXEL_OUTPUT                                                          \
   ((ACXXEL_GLOBAL ACXXEL_VALUE *)(OutputBase + OutputOffset))

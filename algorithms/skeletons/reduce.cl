@@ -1,7 +1,7 @@
 // Each block folds an equal share of the tiles into its element of the output.
 // Given a board, it folds an earlier launch's results from there.
 
-ACXXEL_SKELETON(acxxelReduce) {
+ACXXEL_KERNEL void ACXXEL_SKELETON(acxxelReduce) {
   ACXXEL_SHARED AcxxelTree Tree;
   ACXXEL_OPEN_OPERANDS(In);
   In.Ready = (ACXXEL_GLOBAL const ACXXEL_VALUE *)Board;

@@ -109,7 +109,7 @@ ACXXEL_INLINE uint32_t acxxelWalk(AcxxelPost Board, uint32_t Own,
   return Own;
 }
 
-ACXXEL_SKELETON(acxxelScan) {
+ACXXEL_KERNEL void ACXXEL_SKELETON(acxxelScan) {
   ACXXEL_SHARED AcxxelTree Tree;
   ACXXEL_SHARED AcxxelWatch Watch;
   ACXXEL_OPEN_OPERANDS(In);

@@ -22,7 +22,7 @@
 #endif
 
 #if defined(ACXXEL_TRANSFORM)
-ACXXEL_SKELETON(acxxelTransform) {
+ACXXEL_KERNEL void ACXXEL_SKELETON(acxxelTransform) {
   ACXXEL_OPEN_OPERANDS(In);
   acxxelTransformTile(&In, acxxelGroupId(0), ACXXEL_OUTPUT);
 }

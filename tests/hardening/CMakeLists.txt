@@ -5,6 +5,11 @@ acxxel_register_tests(acxxel-hardening-tests acxxel-objects)
 target_link_options(acxxel-hardening-tests PRIVATE -static-libstdc++
   LINKER:--wrap=_Znwm LINKER:--exclude-libs=libstdc++.a)
 
+add_test(NAME hardening.traced COMMAND acxxel-hardening-tests
+  --gtest_filter=Faults.InCopies/*:Faults.InLaunches/*:Faults.InGraphs/*)
+set_tests_properties(hardening.traced PROPERTIES
+  TIMEOUT 600 ENVIRONMENT ACXXEL_TRACE=/dev/null)
+
 add_library(acxxel-test-plugin MODULE plugin/plugin.cpp)
 target_link_libraries(acxxel-test-plugin PRIVATE acxxel::acxxel)
 set_target_properties(acxxel-test-plugin PROPERTIES

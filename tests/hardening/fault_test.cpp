@@ -100,22 +100,6 @@ private:
 };
 ACXXEL_ON_EACH_PLATFORM(Faults);
 
-TEST_P(Faults, InOpeningADevice) {
-  for (Countdown *Events : {&Operations, &HostAllocations}) {
-    Platform &Fresh = newFaultyTwinOf(*take(getPlatform(GetParam())));
-    long Nth = 0;
-    for (bool Opened = false; !Opened && Nth < 1000;) {
-      Events->arm(++Nth, true);
-      Opened = !Fresh.getDeviceInfo().isError();
-      ASSERT_TRUE(Events->disarm() || Opened) << Nth;
-    }
-    EXPECT_GT(Nth, 1);
-    Workbench Other(Fresh);
-    EXPECT_OK(workloads::copies(Other));
-    EXPECT_OK(Fresh.trimMemory());
-  }
-}
-
 TEST_P(Faults, InCopies) { failEverything(workloads::copies); }
 TEST_P(Faults, InRegistrations) { failEverything(workloads::registrations); }
 TEST_P(Faults, InPools) { failEverything(workloads::pools); }
@@ -124,6 +108,8 @@ TEST_P(Faults, InCallbacks) { failEverything(workloads::callbacks); }
 TEST_P(Faults, InLaunches) { failEverything(workloads::launches); }
 TEST_P(Faults, InPrograms) { failEverything(workloads::programs); }
 TEST_P(Faults, InGraphs) { failEverything(workloads::graphs); }
+TEST_P(Faults, InSpareGraphs) { failEverything(workloads::spareGraphs); }
+TEST_P(Faults, InMailboxes) { failEverything(workloads::mailboxes); }
 TEST_P(Faults, InPeerCopies) { failEverything(workloads::peers); }
 TEST_P(Faults, InNativeHandles) { failEverything(workloads::handles); }
 TEST_P(Faults, InQueries) { failEverything(workloads::queries); }

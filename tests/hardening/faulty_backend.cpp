@@ -135,7 +135,10 @@ struct Marker final : Wrapper<backend::Marker> {
 };
 
 struct NativeGraph final : Wrapper<backend::NativeGraph> {
-  using Wrapper::Wrapper;
+  explicit NativeGraph(std::unique_ptr<Interface> Inner)
+      : Wrapper(std::move(Inner)) {
+    Nodes = Real->Nodes;
+  }
   void forEachAddress(const std::function<void(void *)> &Visit) override {
     Real->forEachAddress(Visit);
   }
@@ -250,6 +253,12 @@ public:
     ACXXEL_FAIL_OR(Real->getFreeMemory());
   }
   Status makeCurrent() override { ACXXEL_FAIL_OR(Real->makeCurrent()); }
+  Status whileCurrent(const std::function<Status()> &Work) override {
+    ACXXEL_FAIL_OR(Real->whileCurrent(Work));
+  }
+  Created<backend::Function> wrapFunction(void *Handle) override {
+    ACXXEL_FAIL_OR(wrap<Function>(Real->wrapFunction(Handle)));
+  }
   backend::Compiler *getCompiler() override { return &Programs; }
 
 private:

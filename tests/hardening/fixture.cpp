@@ -2,6 +2,8 @@
 
 #include "support/threads.h"
 
+#include <cstdlib>
+
 namespace acxxel::test {
 
 const char *affineSource(const Platform &Target) {
@@ -58,6 +60,8 @@ void FaultyTest::TearDown() {
 }
 
 testing::AssertionResult FaultyTest::leavesNothing() {
+  // A trace keeps one marker of each device, for its clock.
+  const int Kept = std::getenv("ACXXEL_TRACE") ? deviceCount() : 0;
   std::size_t InUse = 0;
   if (eventually([&] {
         InUse = stats().Pinned.InUse;
@@ -65,7 +69,7 @@ testing::AssertionResult FaultyTest::leavesNothing() {
           EXPECT_OK(P->trimMemory(Device));
           InUse += take(P->getMemoryStats(Device)).Device.InUse;
         }
-        return InUse == 0 && LiveHandles == 0 && LiveBytes == 0;
+        return InUse == 0 && LiveHandles <= Kept && LiveBytes == 0;
       }))
     return testing::AssertionSuccess();
   return testing::AssertionFailure()

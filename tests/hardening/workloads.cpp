@@ -213,6 +213,34 @@ Status graphs(Workbench &On) {
   return allAre(Host, 13);
 }
 
+Status spareGraphs(Workbench &On) {
+  ACXXEL_START(On);
+  // The second takes over from the first, and the third cannot.
+  for (const int Launches : {1, 1, 2}) {
+    ACXXEL_TRY_VALUE(Recorded, S.record([&](Stream &Into) {
+      for (int I = 0; I < Launches; ++I)
+        Into.launch(On.Affine, threadsFor(Count), X, 2, Launches, Count);
+    }));
+    ACXXEL_TRY(S.replay(Recorded).sync());
+  }
+  return holds(S, X, 34);
+}
+
+Status mailboxes(Workbench &On) {
+  std::array<unsigned, 5000> Host = {};
+  ACXXEL_TRY_VALUE(S, On.P.createStream());
+  ACXXEL_TRY_VALUE(X, S.mallocD<unsigned>(Host.size()));
+  S.asyncFillD(X, 7);
+  ACXXEL_TRY(holds(S, X.asSpan().first(Count), 7));
+  // Enough to earn a larger one.
+  for (int Round = 0; Round < 20; ++Round) {
+    Host.fill(0);
+    ACXXEL_TRY(S.syncCopyDToH(X, Host).takeStatus());
+    ACXXEL_TRY(allAre(Host, 7));
+  }
+  return On.P.trimMemory();
+}
+
 Status peers(Workbench &On) {
   ACXXEL_START(On);
   ACXXEL_TRY_VALUE(Devices, On.P.getDeviceCount());

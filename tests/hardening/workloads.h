@@ -51,6 +51,8 @@ Status callbacks(Workbench &On);
 Status launches(Workbench &On);
 Status programs(Workbench &On);
 Status graphs(Workbench &On);
+Status spareGraphs(Workbench &On);
+Status mailboxes(Workbench &On);
 Status peers(Workbench &On);
 Status handles(Workbench &On);
 Status queries(Workbench &On);

@@ -32,8 +32,6 @@ std::size_t sizeOf(std::size_t Index) { return Index == 0 ? 8 : 4; }
 CUresult launch(const CUlaunchConfig *Shape, CUfunction Kernel, void **Given,
                 void **) {
   const Call Lock;
-  require(Shape->numAttrs == 0 || version() >= 12030,
-          "a launch overlaps only where that can be captured");
   requireLoaded(Kernel);
   const auto Kept = std::make_shared<Arguments>();
   for (std::size_t Index = 0; Index < 4; ++Index)

@@ -8,6 +8,9 @@ namespace {
 
 using Tokens = FixedVector<std::shared_ptr<int>, 4>;
 
+// Else running out of memory in a copy would terminate.
+static_assert(!std::is_nothrow_copy_assignable_v<ProgramOptions>);
+
 TEST(FixedVector, KeepsItsFirstElementsInline) {
   FixedVector<int, 3> Values;
   EXPECT_TRUE(Values.empty());
