@@ -3,14 +3,14 @@
 #ifndef ACXXEL_CORE_FENCE_H
 #define ACXXEL_CORE_FENCE_H
 
+#include "core/poll.h"
+
 #include <acxxel/backend.h>
 
 #include <algorithm>
 #include <atomic>
-#include <chrono>
 #include <memory>
 #include <mutex>
-#include <thread>
 #include <vector>
 
 namespace acxxel::core {
@@ -108,22 +108,6 @@ public:
 private:
   Upkeep &Rules;
 };
-
-/// Calls \p Done until it returns true or \p Limit has passed.
-template <typename Predicate>
-bool pollFor(std::chrono::microseconds Limit, Predicate Done) {
-  const auto Start = std::chrono::steady_clock::now();
-  while (!Done()) {
-    const auto Waited = std::chrono::steady_clock::now() - Start;
-    if (Waited > Limit)
-      return false;
-    if (Waited > std::chrono::milliseconds(1))
-      std::this_thread::sleep_for(std::chrono::milliseconds(1));
-    else
-      std::this_thread::yield();
-  }
-  return true;
-}
 
 } // namespace acxxel::core
 

@@ -134,21 +134,28 @@ Created<Module> buildModule(Compiler &Compiler, const PreparedSource &Source,
                             const std::string &Instance) {
   const std::string &Subject =
       Instance.empty() ? Source.Request.FileName : Instance;
+  const auto Compile = [&] {
+    const trace::Scope Timed("compile", Subject);
+    return compile(Compiler, Source, Instance);
+  };
   const DiskCache Cache;
   // Headers that the compiler reads may have changed since they were signed.
-  const bool Cached = Cache.isEnabled() && Source.Cacheable &&
-                      (Instance.empty() || !Source.LeavesHeaders);
-  const std::string Key =
-      Cached ? cacheKey(Compiler, Source.Request, Instance) : "";
-  if (const auto Entry = Cached ? Cache.find(Key) : std::nullopt)
-    if (auto Loaded = loadEntry(Compiler, *Entry, Subject))
-      return Loaded;
+  if (!Cache.isEnabled() || !Source.Cacheable ||
+      (!Instance.empty() && Source.LeavesHeaders))
+    return Compile();
 
-  const trace::Scope Timed("compile", Subject);
-  ACXXEL_TRY_VALUE(Made, compile(Compiler, Source, Instance));
-  if (Cached)
-    if (const Expected<SavedModule> Saved = saveModule(*Made); !Saved.isError())
-      Cache.store(Key, writeModules({Saved.getValue()}));
+  const std::string Key = cacheKey(Compiler, Source.Request, Instance);
+  const std::optional<std::string> Entry = Cache.find(Key);
+  if (auto Loaded = Entry ? loadEntry(Compiler, *Entry, Subject) : nullptr)
+    return Loaded;
+
+  const FileLock Claim = Cache.claim(Key);
+  if (const auto Newer = Cache.find(Key); Newer && Newer != Entry)
+    if (auto Loaded = loadEntry(Compiler, *Newer, Subject))
+      return Loaded;
+  ACXXEL_TRY_VALUE(Made, Compile());
+  if (const Expected<SavedModule> Saved = saveModule(*Made); !Saved.isError())
+    Cache.store(Key, writeModules({Saved.getValue()}));
   return std::move(Made);
 }
 

@@ -3,7 +3,6 @@
 #include "core/message.h"
 #include "core/process.h"
 #include "core/program_format.h"
-#include "core/program_io.h"
 
 #include <acxxel/backend.h>
 
@@ -29,6 +28,8 @@ constexpr std::uint32_t DefaultMebibytes = 256;
 constexpr std::size_t MaxEntries = 4096;
 /// A draft as old as this has lost its writer.
 constexpr std::time_t DraftSeconds = 600;
+/// A process that holds a claim longer than this may have been stopped.
+constexpr std::chrono::seconds LongestClaim(30);
 
 std::string chooseDirectory() {
   if (std::string Chosen = environment("ACXXEL_CACHE_DIR"); !Chosen.empty())
@@ -59,12 +60,6 @@ void makePrivateDirectories(const std::string &Path) {
     End = Path.find('/', End + 1);
     mkdir(Path.substr(0, End).c_str(), S_IRWXU);
   }
-}
-
-/// An entry is code, so one that another user could have written is not used.
-bool isOurs(const struct stat &Facts) {
-  return Facts.st_uid == geteuid() &&
-         (Facts.st_mode & (S_IWGRP | S_IWOTH)) == 0;
 }
 
 struct Entry {
@@ -120,6 +115,7 @@ std::optional<std::string> DiskCache::find(std::string_view Key) const {
   if (!isEnabled())
     return std::nullopt;
   const InputFile File(pathOf(Key));
+  // An entry is code, so one that another user could have written is not used.
   if (!isOurs(File.Facts))
     return std::nullopt;
   const Expected<std::string> Bytes = File.read(MaxBytes);
@@ -130,6 +126,12 @@ std::optional<std::string> DiskCache::find(std::string_view Key) const {
     return std::nullopt;
   File.touch();
   return std::string(Parts.getValue().Payload);
+}
+
+FileLock DiskCache::claim(std::string_view Key) const {
+  makePrivateDirectories(Directory);
+  // Named as a draft is, so that one which a crash leaves is removed.
+  return {pathOf(Key) + ".locked", LongestClaim};
 }
 
 void DiskCache::store(std::string_view Key, std::string_view Value) const {

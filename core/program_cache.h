@@ -1,11 +1,12 @@
 // The disk cache: bytes by key, shared by the user's processes.
 //
-// Design note: there are no locks. An entry appears by a rename, holds its
-// whole key and a checksum, and anything wrong with it is a miss. Processes
-// that miss together all compile, and the last rename wins.
+// Design note: no reader takes a lock. An entry appears by a rename, holds its
+// whole key and a checksum, and anything wrong with it is a miss.
 
 #ifndef ACXXEL_CORE_PROGRAM_CACHE_H
 #define ACXXEL_CORE_PROGRAM_CACHE_H
+
+#include "core/program_io.h"
 
 #include <acxxel/cache.h>
 
@@ -24,6 +25,10 @@ public:
   bool isEnabled() const { return !Directory.empty(); }
 
   std::optional<std::string> find(std::string_view Key) const;
+
+  /// The right to make an entry, so that those who miss together make it once.
+  /// PoCL can crash if they all fetch one program's binary.
+  FileLock claim(std::string_view Key) const;
 
   /// Does nothing if the disk refuses.
   void store(std::string_view Key, std::string_view Value) const;

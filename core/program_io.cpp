@@ -1,8 +1,10 @@
 #include "core/program_io.h"
 
 #include "core/message.h"
+#include "core/poll.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -62,6 +64,31 @@ Expected<std::string> InputFile::read(std::size_t MaxBytes) const {
 }
 
 void InputFile::touch() const { futimens(Descriptor, nullptr); }
+
+FileLock::FileLock(std::string FilePath, std::chrono::seconds Patience)
+    : Path(std::move(FilePath)),
+      Descriptor(open(Path.c_str(),
+                      O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK,
+                      S_IRUSR | S_IWUSR)) {
+  if (struct stat Facts{};
+      Descriptor >= 0 && fstat(Descriptor, &Facts) == 0 && isOurs(Facts))
+    pollFor(Patience, [this] {
+      return flock(Descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+    });
+}
+
+FileLock::~FileLock() {
+  if (Descriptor < 0)
+    return;
+  unlink(Path.c_str());
+  flock(Descriptor, LOCK_UN); // A forked child may share the descriptor.
+  close(Descriptor);
+}
+
+bool isOurs(const struct stat &Facts) {
+  return Facts.st_uid == geteuid() &&
+         (Facts.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+}
 
 std::string stampOf(const struct stat &Facts) {
   return concat(Facts.st_ino, " ", Facts.st_size, " ", Facts.st_mtime, " ",

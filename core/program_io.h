@@ -1,4 +1,4 @@
-// Whole files, and their checksums.
+// Whole files, their locks and their checksums.
 
 #ifndef ACXXEL_CORE_PROGRAM_IO_H
 #define ACXXEL_CORE_PROGRAM_IO_H
@@ -7,6 +7,7 @@
 
 #include <sys/stat.h>
 
+#include <chrono>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -34,6 +35,23 @@ private:
   int Descriptor;
   int OpenError;
 };
+
+/// Keeps other threads and processes out while it lives, as far as the disk
+/// allows and for at most \p Patience. Its file is removed afterwards.
+class FileLock {
+public:
+  FileLock(std::string FilePath, std::chrono::seconds Patience);
+  FileLock(const FileLock &) = delete;
+  FileLock &operator=(const FileLock &) = delete;
+  ~FileLock();
+
+private:
+  std::string Path;
+  int Descriptor;
+};
+
+/// Whether no other user can write to the file.
+bool isOurs(const struct stat &Facts);
 
 /// Text that changes whenever the file does.
 std::string stampOf(const struct stat &Facts);

@@ -93,12 +93,8 @@ int main(int Count, char **Arguments) {
   const int Device = LocalRank % take(Platform.getDeviceCount());
 
   // One rank compiles, and the others then find the program in the cache.
-  if (LocalRank != 0)
-    MPI_Barrier(Node);
   const auto Program =
       take(Platform.createProgramFromSource(HaloSource, Device));
-  if (LocalRank == 0)
-    MPI_Barrier(Node);
   /// [local-rank]
 
   const auto Diffuse = take(Program.createKernel("diffuse"));

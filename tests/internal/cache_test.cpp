@@ -5,6 +5,8 @@
 
 #include <sys/resource.h>
 
+#include <thread>
+
 namespace acxxel::core {
 namespace {
 
@@ -22,6 +24,25 @@ TEST(ProgramFormat, RefusesEveryTruncationAndEveryChangedBit) {
     Changed[Bit / 8] = static_cast<char>(Changed[Bit / 8] ^ 1 << Bit % 8);
     EXPECT_INVALID(unseal(Changed), "damaged");
   }
+}
+
+TEST(FileLock, WaitsForItsHolderButNotForEver) {
+  using namespace std::chrono_literals;
+  test::Folder Place;
+  const std::string Path = Place.Path + "/lock";
+  std::atomic<int> Inside = 0;
+  std::optional<FileLock> First(std::in_place, Path, 60s);
+  std::thread Patient([&] {
+    const FileLock Second(Path, 60s);
+    ++Inside;
+  });
+  std::this_thread::sleep_for(50ms);
+  const FileLock Impatient(Path, 0s);
+  EXPECT_EQ(Inside, 0);
+  First.reset();
+  Patient.join();
+  EXPECT_TRUE(Place.list().empty());
+  EXPECT_EQ(Inside, 1);
 }
 
 TEST(ProgramFormat, KeepsSignatures) {
