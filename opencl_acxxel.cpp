@@ -2,6 +2,7 @@
 
 #include "backends/builtin.h"
 #include "backends/opencl_device.h"
+#include "drivers/opencl_preload.h"
 
 #include <algorithm>
 #include <map>
@@ -58,17 +59,21 @@ private:
     std::copy_if(
         Ids.begin(), Ids.end(), std::back_inserter(Members),
         [Driver](cl_device_id Id) { return platformOf(Id) == Driver; });
-    if (hasNVIDIADriver(Members.front()))
-      drivers::preloadNVIDIACompiler();
     const cl_context_properties Properties[] = {
         CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(Driver),
         0};
     cl_int Result = CL_SUCCESS;
-    cl_context Made =
-        CL.CreateContext(Properties, static_cast<cl_uint>(Members.size()),
-                         Members.data(), nullptr, nullptr, &Result);
+    const auto Create = [&] {
+      Context =
+          CL.CreateContext(Properties, static_cast<cl_uint>(Members.size()),
+                           Members.data(), nullptr, nullptr, &Result);
+    };
+    if (hasNVIDIADriver(Members.front()))
+      drivers::withNVIDIACompilerOpening(Create);
+    else
+      Create();
     ACXXEL_TRY(checkCL(Result, "clCreateContext"));
-    return Context = Made;
+    return Context;
   }
 
   const std::vector<cl_device_id> Ids;

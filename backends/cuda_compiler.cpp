@@ -187,8 +187,9 @@ private:
   Expected<BuiltImage>
   buildToOverlap(const backend::CompileRequest &Request) const {
     const int Architecture = architecture();
-    if (auto Source =
-            Architecture >= 90 ? addWaits(Request.Source) : std::nullopt) {
+    if (auto Source = Architecture >= 90
+                          ? addWaits(Request.Source, Request.Flags)
+                          : std::nullopt) {
       backend::CompileRequest Waiting = Request;
       Waiting.Source = std::move(*Source);
       if (Expected<BuiltImage> Built = build(nvrtc(), Architecture, Waiting);

@@ -63,7 +63,7 @@ Status Function::launch(CUstream Stream, const backend::Launch &Shape,
   return check(CU.LaunchKernelEx(&Config, static_cast<CUfunction>(Native),
                                  const_cast<void **>(Shape.Values.data()),
                                  nullptr),
-               "cuLaunchKernel");
+               "cuLaunchKernelEx");
 }
 
 } // namespace acxxel::cuda

@@ -105,9 +105,14 @@ Status Graph::readEdges() {
     return {};
   std::vector<CUgraphNode> Ends(2 * Count);
   Edges.resize(Count);
-  return check(CU.GraphGetEdges(Captured, Ends.data(), &Ends[Count],
-                                Edges.data(), &Count),
-               "cuGraphGetEdges");
+  ACXXEL_TRY(check(CU.GraphGetEdges(Captured, Ends.data(), &Ends[Count],
+                                    Edges.data(), &Count),
+                   "cuGraphGetEdges"));
+  // Nodes are numbered as they come, so that two graphs can be compared.
+  std::unordered_map<CUgraphNode, std::uint64_t> Numbers(Nodes);
+  for (CUgraphNode End : Ends)
+    Edges.push_back(Numbers.try_emplace(End, Numbers.size()).first->second);
+  return {};
 }
 
 Status Graph::instantiate(backend::NativeGraph *Earlier) {

@@ -31,7 +31,7 @@ private:
   CUcontext Context;
   CUgraph Captured; ///< Until it is instantiated.
   CUgraphExec Instance = nullptr;
-  /// The kind of each. An update is not documented to compare them, and a
+  /// Their kinds and ends. An update is not documented to compare kinds, and a
   /// kernel with no wait must not inherit an overlap: see Note [Overlap].
   std::vector<std::uint64_t> Edges;
 };

@@ -10,8 +10,11 @@ namespace {
 
 constexpr std::size_t None = std::string_view::npos;
 
+/// Its tokens take sixteen times the memory of a source.
+constexpr std::size_t LargestSource = std::size_t{4} << 20;
+
 constexpr std::string_view Definition = R"(#if __CUDA_ARCH__ >= 900
-#define ACXXEL_AWAIT asm volatile("griddepcontrol.wait;" ::: "memory");
+#define ACXXEL_AWAIT asm volatile("griddepcontrol.wait; // acxxel" ::: "memory");
 #else
 #define ACXXEL_AWAIT
 #endif
@@ -23,6 +26,19 @@ bool holdsAny(std::string_view Text,
   return std::any_of(Parts.begin(), Parts.end(), [Text](std::string_view Part) {
     return Text.find(Part) != None;
   });
+}
+
+/// After a wait, the compiler no longer concludes from `restrict` that other
+/// memory is constant, which can cost far more than an overlap saves.
+bool usesRestrict(const backends::Tokens &All) {
+  for (std::size_t At = 0; At < All.size(); ++At) {
+    if (At > 0 && All[At - 1] == "define" && All[At] == "ACXXEL_RESTRICT")
+      ++At;
+    else if (All[At] == "ACXXEL_RESTRICT" || All[At] == "__restrict__" ||
+             All[At] == "__restrict")
+      return true;
+  }
+  return false;
 }
 
 /// Whether a line of PTX neither branches nor touches memory.
@@ -38,10 +54,10 @@ bool isInert(std::string_view Line) {
 /// \p Entry runs from a kernel's name to the next kernel.
 bool waitsFirst(std::string_view Entry) {
   const std::size_t Body = Entry.find("\n{\n");
-  const std::size_t Wait = Entry.find("\tgriddepcontrol.wait;");
+  const std::size_t Wait = Entry.find("\tgriddepcontrol.wait; // acxxel");
   // What is read as constant may be read early, even by the assembler.
   if (Wait == None || Wait < Body ||
-      holdsAny(Entry, {".nc.", "ld.const", "cvta.const", "ldu.", "tex.", "tld4",
+      holdsAny(Entry, {".nc", "ld.const", "cvta.const", "ldu.", "tex.", "tld4",
                        "suld.", "call ", "call."}))
     return false;
   for (std::size_t At = Body + 3; At < Wait;) {
@@ -55,16 +71,26 @@ bool waitsFirst(std::string_view Entry) {
 
 } // namespace
 
-std::optional<std::string> addWaits(std::string_view Source) {
-  if (holdsAny(Source, {"griddepcontrol", "cudaGridDependencySynchronize",
+std::optional<std::string> addWaits(std::string_view Source,
+                                    const std::vector<std::string> &Flags) {
+  const auto Restricts = [](const std::string &Flag) {
+    return holdsAny(Flag, {"-restrict"});
+  };
+  if (Source.size() > LargestSource ||
+      std::any_of(Flags.begin(), Flags.end(), Restricts) ||
+      holdsAny(Source, {"griddepcontrol", "cudaGridDependencySynchronize",
                         "cudaTriggerProgrammaticLaunchCompletion"}))
     return std::nullopt;
+  const backends::Tokens All = backends::tokenize(Source);
+  if (usesRestrict(All))
+    return std::nullopt;
+
   std::string Result(Definition);
   const char *Copied = Source.data();
   int Depth = 0; // In parentheses, a macro could turn the text into a string.
   bool InKernel = false;
   for (const std::string_view Token :
-       backends::withoutDirectives(Source, backends::tokenize(Source))) {
+       backends::withoutDirectives(Source, All)) {
     Depth += static_cast<int>(Token == "(") - static_cast<int>(Token == ")");
     if (Depth != 0)
       continue;

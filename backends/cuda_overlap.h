@@ -15,8 +15,10 @@
 namespace acxxel::cuda {
 
 /// \p Source with the wait in each kernel that is written out plainly. Nothing
-/// if there is none, or if the program overlaps its kernels by itself.
-std::optional<std::string> addWaits(std::string_view Source);
+/// if there is none, if that could make worse code, or if the program overlaps
+/// its kernels by itself.
+std::optional<std::string> addWaits(std::string_view Source,
+                                    const std::vector<std::string> &Flags = {});
 
 /// Sets Signature::WaitsAtEntry for each of \p Kernels, from NVRTC's PTX.
 void findWaits(std::string_view PTX, std::vector<backend::Signature> &Kernels);

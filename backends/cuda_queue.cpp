@@ -83,7 +83,7 @@ public:
   void expectRead() noexcept override {
     using Clock = std::chrono::steady_clock;
     if (AfterKernel.load(std::memory_order_relaxed))
-      for (const auto End = Clock::now() + std::chrono::nanoseconds(1200);
+      for (const auto End = Clock::now() + std::chrono::nanoseconds(450);
            Clock::now() < End;)
         ;
   }

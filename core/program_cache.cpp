@@ -94,7 +94,7 @@ Expected<std::vector<Entry>> listEntries(const std::string &Directory) {
       continue;
     if (IsDraft && Facts.st_mtime < std::time(nullptr) - DraftSeconds)
       unlinkat(Folder, Name, 0);
-    else
+    else if (!IsDraft || Facts.st_size > 0) // An empty one is a claim.
       Entries.push_back({concat(Directory, "/", Name),
                          static_cast<std::size_t>(Facts.st_size),
                          {Facts.st_mtime, Facts.st_mtim.tv_nsec}});

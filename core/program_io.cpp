@@ -70,11 +70,17 @@ FileLock::FileLock(std::string FilePath, std::chrono::seconds Patience)
       Descriptor(open(Path.c_str(),
                       O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK,
                       S_IRUSR | S_IWUSR)) {
-  if (struct stat Facts{};
-      Descriptor >= 0 && fstat(Descriptor, &Facts) == 0 && isOurs(Facts))
-    pollFor(Patience, [this] {
-      return flock(Descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
-    });
+  if (Descriptor < 0)
+    return;
+  const auto IsHeld = [this](int How) {
+    return flock(Descriptor, How | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  };
+  if (struct stat Facts{}; fstat(Descriptor, &Facts) == 0 && isOurs(Facts)) {
+    if (!IsHeld(LOCK_EX))
+      return;
+    pollFor(Patience, [&] { return !IsHeld(LOCK_SH); });
+  }
+  close(std::exchange(Descriptor, -1));
 }
 
 FileLock::~FileLock() {

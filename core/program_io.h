@@ -36,8 +36,8 @@ private:
   int OpenError;
 };
 
-/// Keeps other threads and processes out while it lives, as far as the disk
-/// allows and for at most \p Patience. Its file is removed afterwards.
+/// The first thread or process to make one holds it. Any other waits for that
+/// one to end, for at most \p Patience, and then goes on without holding it.
 class FileLock {
 public:
   FileLock(std::string FilePath, std::chrono::seconds Patience);

@@ -86,26 +86,19 @@ Status readAndPoll(StreamState &Stream, void *To, const Transfer &Whole) {
 
 QuickReader::Mailbox QuickReader::acquire(Device &Where, std::size_t Bytes) {
   std::unique_lock Lock(Mutex);
-  Mailbox Found;
-  auto Best =
-      std::find_if(Idle.rbegin(), Idle.rend(), [Bytes](const Mailbox &Each) {
-        return Each.Bytes >= Bytes;
-      });
-  if (Best == Idle.rend()) {
-    if (Bytes > SmallBytes && ++Misses % MissesPerMailbox != 0)
-      return Found;
-    Best = Idle.rbegin(); // It is replaced, so there is one for each reader.
-  }
-  if (!Idle.empty()) {
-    Found = std::exchange(*Best, Idle.back());
+  if (const auto Fit = std::find_if(
+          Idle.rbegin(), Idle.rend(),
+          [Bytes](const Mailbox &Each) { return Each.Bytes >= Bytes; });
+      Fit != Idle.rend()) {
+    Mailbox Found = std::exchange(*Fit, Idle.back());
     Idle.pop_back();
-  }
-  Lock.unlock();
-  if (Found.Bytes >= Bytes)
     return Found;
+  }
+  if (Bytes > SmallBytes && ++Misses % MissesPerMailbox != 0)
+    return {};
+  Lock.unlock();
 
-  if (Found.Memory)
-    Where.retire(std::move(Found.Memory));
+  // Smaller ones stay: freeing pinned memory may wait for the whole device.
   std::size_t Size = SmallBytes;
   while (Size < Bytes)
     Size *= 2;

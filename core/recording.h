@@ -17,8 +17,8 @@ namespace acxxel::core {
 struct RecordedWork {
   std::unordered_set<std::shared_ptr<void>> Kept; ///< Kernels and views.
   std::list<RecordedCallback> Callbacks;
-  CommandList List;                             ///< Unless there is Native.
-  std::unique_ptr<backend::NativeGraph> Native; ///< Not yet instantiated.
+  CommandList List; ///< Unless there is Native.
+  std::unique_ptr<backend::NativeGraph> Native;
   std::size_t Launches = 0; ///< Those that went through the library.
 };
 

@@ -4,8 +4,6 @@
 
 #include <array>
 #include <mutex>
-#include <system_error>
-#include <thread>
 
 namespace acxxel::drivers {
 
@@ -122,15 +120,6 @@ Status load() {
 }
 
 } // namespace
-
-void preloadNVIDIACompiler() {
-  // Never joined: a plugin's start-up calls us with the loader's lock held.
-  try {
-    std::thread([] { dlopen("libnvidia-nvvm.so.4", RTLD_LAZY); }).detach();
-  } catch (const std::system_error &) { // NOLINT(bugprone-empty-catch)
-    // The driver then opens it as usual.
-  }
-}
 
 void releaseWhenSafe(cl_command_queue Queue) noexcept {
   releaseOrKeep<&OpenCLDriver::ReleaseCommandQueue>(Queue);

@@ -92,11 +92,6 @@ extern OpenCLDriver CL;
 /// Opens the ICD loader. Any call gives the first one's result.
 Status openOpenCL();
 
-/// NVIDIA's driver opens its compiler at the first build, even of a binary,
-/// which is nine tenths of a cache hit. This does that on another thread, for
-/// a caller that is about to spend much longer making a context.
-void preloadNVIDIACompiler();
-
 /// Note [User events]. While a command waits for a user event, releasing any
 /// object but an event is undefined. The core chooses the moment for its own
 /// buffers. Any other object is kept until a later release finds this count

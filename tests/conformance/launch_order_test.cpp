@@ -8,18 +8,12 @@ namespace {
 // Every item reads what another block wrote, and overwrites what one read.
 constexpr const char *Source = R"(
 #include <acxxel/kernel.h>
-#define STEP                                                 \
-  ACXXEL_FOR_EACH(I, N) {                                    \
-    To[I] = From[N - 1 - I] * 3 + From[(I + 1) % N] + Shift; \
+ACXXEL_KERNEL void stir(ACXXEL_GLOBAL const uint32_t *QUALIFIER From,
+                        ACXXEL_GLOBAL uint32_t *QUALIFIER To, uint32_t Shift,
+                        int N) {
+  ACXXEL_FOR_EACH(I, N) {
+    To[I] = From[N - 1 - I] * 3 + From[(I + 1) % N] + Shift;
   }
-ACXXEL_KERNEL void plain(ACXXEL_GLOBAL const uint32_t *From,
-                         ACXXEL_GLOBAL uint32_t *To, uint32_t Shift, int N) {
-  STEP
-}
-ACXXEL_KERNEL void unaliased(ACXXEL_GLOBAL const uint32_t *ACXXEL_RESTRICT From,
-                             ACXXEL_GLOBAL uint32_t *ACXXEL_RESTRICT To,
-                             uint32_t Shift, int N) {
-  STEP
 })";
 
 using Words = std::vector<unsigned>;
@@ -32,9 +26,13 @@ protected:
     PlatformTest::SetUp();
     if (!P)
       return;
-    const Program Built = take(P->createProgramFromSource(Source));
-    Plain = take(Built.createKernel("plain"));
-    Unaliased = take(Built.createKernel("unaliased"));
+    const auto Build = [&](const char *Qualifier) {
+      const auto Options = ProgramOptions().define("QUALIFIER", Qualifier);
+      return take(take(P->createProgramFromSource(Source, Options))
+                      .createKernel("stir"));
+    };
+    Plain = Build("");
+    Unaliased = Build("ACXXEL_RESTRICT"); // It does not overlap.
   }
 
   /// Leaves its result in \p A. Copies, fills and \p Other come between

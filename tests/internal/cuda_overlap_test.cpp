@@ -31,11 +31,15 @@ TEST(Overlap, OnlyTheBodiesOfKernelsChange) {
         "// \\\n__global__ void f() {}\nauto A = \"__global__ f() {}\";",
         "auto A = R\"x(\n)\" __global__ void f() {}\n)x\";",
         "int A = 1'0; auto B = \"'__global__ f() {\"; __global__ void f() {@}",
+        "#define ACXXEL_RESTRICT __restrict__\n__global__ void f() {@}",
+        "typedef int *ACXXEL_RESTRICT P; __global__ void f(P) {}",
+        "#define R __restrict__\n__global__ void f(int *R) {}",
         "__global__ void f() { cudaGridDependencySynchronize(); }"}) {
     std::string Source = Wanted;
     Source.erase(std::remove(Source.begin(), Source.end(), '@'), Source.end());
     EXPECT_EQ(marked(Source), Wanted);
   }
+  EXPECT_FALSE(addWaits("__global__ void f() {}", {"--restrict"}));
 }
 
 TEST(Overlap, NeedsAWaitThatNothingCanPass) {
@@ -51,7 +55,7 @@ TEST(Overlap, NeedsAWaitThatNothingCanPass) {
       HIDDEN
       __global__ void plain(int *X, const int *Y, int N) { if (N) *X += *Y; }
       __global__ void empty() {}
-      __global__ void unaliased(int *X, const int *__restrict__ Y) { *X = __ldg(Y); }
+      __global__ void readOnly(int *X, const int *Y) { *X = __ldg(Y); }
       __global__ void constant(int *X) { *X = Table[*X]; }
       __global__ void calls(int *X) { *X = far(X); }
       __global__ void spills(int *X, Big B) { B.Values[*X] = 1; *X = B.Values[X[1]]; }
