@@ -1,4 +1,4 @@
-// Programs, launch shapes, and launches given addresses and sizes.
+// Launch shapes, and launches given addresses and sizes.
 
 #include "support/kernel_test.h"
 #include "support/process.h"
@@ -201,13 +201,6 @@ TEST_P(RawLaunch, EightThreadsShareOneStreamAndOneKernel) {
       launch(Add, 64, pointer(Own), Index, 64);
     EXPECT_EQ(download(Own), Ints(64, 200 * Index));
   });
-}
-
-TEST_P(RawLaunch, ABuildErrorHoldsTheCompilersLog) {
-  EXPECT_ERROR(P->createProgramFromSource("int f() { return Undeclared; }"),
-               BuildFailed, "Undeclared");
-  EXPECT_INVALID(P->createProgramFromSource(source(), 67), 67);
-  EXPECT_INVALID(Program().createKernel("add"), "moved");
 }
 
 TEST_P(RawLaunch, RunsPTX) {

@@ -113,6 +113,26 @@ TEST_P(DeviceMemoryUse, SymbolsNeedACUDACompiler) {
                "getSymbolMemory");
 }
 
+TEST_P(DeviceMemoryUse, UploadTakesAnyHostRange) {
+  const int Array[] = {4, 5};
+  EXPECT_EQ(download(take(S.upload(Array))), (Ints{4, 5}));
+  EXPECT_EQ(download(take(S.upload(sequence(1000)))), sequence(1000));
+  EXPECT_EQ(download(take(S.upload(pinned(Floats{1.5F})))), Floats{1.5F});
+  EXPECT_TRUE(take(S.upload(Ints())).empty());
+  EXPECT_TRUE(Stream().upload(Array).isError());
+
+  S.reportError({StatusCode::NotFound, "earlier"});
+  EXPECT_ERROR(S.upload(Array), NotFound, "earlier");
+}
+
+TEST_P(DeviceMemoryUse, BaseReachesBackToTheAllocationsStart) {
+  auto Memory = upload(sequence(9));
+  const auto Base = Memory.asSpan().subspan(3, 2).base();
+  EXPECT_EQ(Base.offset(), 0);
+  EXPECT_EQ(download(Base), sequence(5));
+  EXPECT_TRUE(DeviceMemorySpan<int>().base().empty());
+}
+
 ACXXEL_PLATFORM_SUITE(MemoryDeathTest);
 
 TEST_P(MemoryDeathTest, ASliceOutOfRangeTerminates) {
@@ -128,6 +148,49 @@ TEST_P(MemoryDeathTest, APinnedIndexOutOfRangeTerminates) {
 TEST_P(MemoryDeathTest, APointerToFreedMemoryTerminates) {
   const DeviceMemorySpan<int> Stale = allocate(4).asSpan();
   EXPECT_DEATH(Stale.handle(), "freed");
+}
+
+ACXXEL_PLATFORM_SUITE(Managed);
+ACXXEL_PLATFORM_SUITE(HeldManaged);
+
+TEST_P(Managed, IsSharedOrSaysThatThereIsNone) {
+  for (int Device = 0; Device < deviceCount(); ++Device) {
+    Expected<ManagedMemory<int>> Made = P->mallocManaged<int>(4, Device);
+    if (Made.isError()) {
+      EXPECT_FALSE(isCUDA());
+      EXPECT_ERROR(Made, Unsupported, "memory");
+      continue;
+    }
+    ManagedMemory<int> Shared = Made.takeValue();
+    std::iota(Shared.host().begin(), Shared.host().end(), 1);
+    Stream Own = newStream(Device);
+    EXPECT_OK(
+        Own.asyncCopyDToD(Shared.device().first(2), Shared.device().last(2))
+            .asyncFillD(Shared.device().first(1), 9));
+    EXPECT_EQ(toVector(Shared.host()), (Ints{9, 2, 1, 2}));
+
+    const ManagedMemory<int> Moved = std::move(Shared);
+    EXPECT_EQ(Moved.host()[0], 9);
+    EXPECT_TRUE(take(P->mallocManaged<int>(0, Device)).host().empty());
+  }
+  EXPECT_INVALID(P->mallocManaged<int>(-1), "-1");
+  EXPECT_TRUE(P->mallocManaged<int>(Huge).isError());
+}
+
+TEST_P(HeldManaged, OutlivesItsOwnerWhileInUse) {
+  const int Device = deviceCount() - 1;
+  Expected<ManagedMemory<int>> Made = P->mallocManaged<int>(1 << 18, Device);
+  if (Made.getError().getCode() == StatusCode::Unsupported)
+    GTEST_SKIP() << Made.getError().getMessage();
+  ManagedMemory<int> Shared = take(std::move(Made));
+  Shared.host()[0] = 8;
+  auto Cell = allocate(1, Device);
+  Stream Own = newStream(Device);
+  Gate Held(Own);
+  Own.asyncCopyDToD(Shared.device(), Cell, 1);
+  Shared = {};
+  Held.openSoon();
+  EXPECT_EQ(take(Own.read(Cell)), 8);
 }
 
 ACXXEL_PLATFORM_SUITE(PinnedMemory);

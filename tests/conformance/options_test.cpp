@@ -1,9 +1,7 @@
-// Stream and event options, queries, uploads and managed memory.
+// The options and queries of streams and events.
 
 #include "support/platform_test.h"
 #include "support/threads.h"
-
-#include <limits>
 
 namespace acxxel::test {
 namespace {
@@ -74,67 +72,6 @@ TEST_P(Options, AStreamKnowsItsPlatformAndKeepsAReportedError) {
   S.reportError({StatusCode::NotFound, "first"}).reportError(Status("second"));
   EXPECT_ERROR(S, NotFound, "first");
   EXPECT_OK(S);
-}
-
-TEST_P(Options, UploadTakesAnyHostRange) {
-  const int Array[] = {4, 5};
-  EXPECT_EQ(download(take(S.upload(Array))), (Ints{4, 5}));
-  EXPECT_EQ(download(take(S.upload(sequence(1000)))), sequence(1000));
-  EXPECT_EQ(download(take(S.upload(pinned(Floats{1.5F})))), Floats{1.5F});
-  EXPECT_TRUE(take(S.upload(Ints())).empty());
-  EXPECT_TRUE(Stream().upload(Array).isError());
-
-  S.reportError({StatusCode::NotFound, "earlier"});
-  EXPECT_ERROR(S.upload(Array), NotFound, "earlier");
-}
-
-TEST_P(Options, BaseReachesBackToTheAllocationsStart) {
-  auto Memory = upload(sequence(9));
-  const auto Base = Memory.asSpan().subspan(3, 2).base();
-  EXPECT_EQ(Base.offset(), 0);
-  EXPECT_EQ(download(Base), sequence(5));
-  EXPECT_TRUE(DeviceMemorySpan<int>().base().empty());
-}
-
-TEST_P(Options, ManagedMemoryIsSharedOrSaysThatThereIsNone) {
-  for (int Device = 0; Device < deviceCount(); ++Device) {
-    Expected<ManagedMemory<int>> Made = P->mallocManaged<int>(4, Device);
-    if (Made.isError()) {
-      EXPECT_FALSE(isCUDA());
-      EXPECT_ERROR(Made, Unsupported, "memory");
-      continue;
-    }
-    ManagedMemory<int> Shared = Made.takeValue();
-    std::iota(Shared.host().begin(), Shared.host().end(), 1);
-    Stream Own = newStream(Device);
-    EXPECT_OK(
-        Own.asyncCopyDToD(Shared.device().first(2), Shared.device().last(2))
-            .asyncFillD(Shared.device().first(1), 9));
-    EXPECT_EQ(toVector(Shared.host()), (Ints{9, 2, 1, 2}));
-
-    const ManagedMemory<int> Moved = std::move(Shared);
-    EXPECT_EQ(Moved.host()[0], 9);
-    EXPECT_TRUE(take(P->mallocManaged<int>(0, Device)).host().empty());
-  }
-  EXPECT_INVALID(P->mallocManaged<int>(-1), "-1");
-  EXPECT_TRUE(P->mallocManaged<int>(std::numeric_limits<std::ptrdiff_t>::max())
-                  .isError());
-}
-
-TEST_P(HeldOptions, ManagedMemoryOutlivesItsOwnerWhileInUse) {
-  const int Device = deviceCount() - 1;
-  Expected<ManagedMemory<int>> Made = P->mallocManaged<int>(1 << 18, Device);
-  if (Made.getError().getCode() == StatusCode::Unsupported)
-    GTEST_SKIP() << Made.getError().getMessage();
-  ManagedMemory<int> Shared = take(std::move(Made));
-  Shared.host()[0] = 8;
-  auto Cell = allocate(1, Device);
-  Stream Own = newStream(Device);
-  Gate Held(Own);
-  Own.asyncCopyDToD(Shared.device(), Cell, 1);
-  Shared = {};
-  Held.openSoon();
-  EXPECT_EQ(take(Own.read(Cell)), 8);
 }
 
 } // namespace

@@ -67,6 +67,13 @@ enum { Items = 0
             19213);
 }
 
+TEST_P(ProgramSource, ABuildErrorHoldsTheCompilersLog) {
+  EXPECT_ERROR(P->createProgramFromSource("int f() { return Undeclared; }"),
+               BuildFailed, "Undeclared");
+  EXPECT_INVALID(P->createProgramFromSource(answering("1"), 67), 67);
+  EXPECT_INVALID(Program().createKernel("add"), "moved");
+}
+
 TEST_P(ProgramSource, ErrorsNameTheUsersFileAndLine) {
   const auto Place = [&](const char *File, const char *Line) {
     return Home.Path + "/" + File + (isCUDA() ? "(" : ":") + Line;
