@@ -19,10 +19,6 @@ function(acxxel_add_example Source)
   if(ARGN)
     acxxel_embed_program(${Target} ${ARGN})
   endif()
-  if(Source MATCHES "[.]cu$" AND ACXXEL_CLANG_CUDA)
-    acxxel_add_clang_cuda_executable(${Target}-clang ${Source})
-    acxxel_register_example(${Target}-clang)
-  endif()
 endfunction()
 
 acxxel_add_example(portable_saxpy.cpp SaxpySource saxpy.cl)
@@ -33,16 +29,17 @@ acxxel_add_example(algorithms.cpp)
 acxxel_add_example(opencl_raw_launch.cpp)
 if(ACXXEL_BUILD_CUDA_PROGRAMS)
   acxxel_add_example(cuda_saxpy.cu)
-endif()
-
-# The examples that need another library are built where it is found.
-if(ACXXEL_BUILD_CUDA_PROGRAMS)
-  add_executable(acxxel-example-cuda-cub cuda_cub.cu)
-  acxxel_register_example(acxxel-example-cuda-cub)
+  if(ACXXEL_CLANG_CUDA)
+    acxxel_add_clang_cuda_executable(acxxel-example-cuda-saxpy-clang cuda_saxpy.cu)
+    acxxel_register_example(acxxel-example-cuda-saxpy-clang)
+  endif()
+  acxxel_add_example(cuda_cub.cu)
   # Where CUDA 13 keeps CUB. nvcc looks there by itself, clang-tidy does not.
   target_compile_options(acxxel-example-cuda-cub PRIVATE
     "-isystem=${ACXXEL_CUDA_TOOLKIT_ROOT}/include/cccl")
 endif()
+
+# The examples that need another library are built where it is found.
 if(ACXXEL_ENABLE_CUDA)
   if(TARGET CUDA::cublas)
     acxxel_add_example(cuda_cublas.cpp)
