@@ -57,10 +57,9 @@ int main(int Count, char **Arguments) {
   const auto Program = take(Platform.createProgramFromSource(
       DemoSource, acxxel::ProgramOptions().define("TILE", int{Tile})));
   const auto Multiply = take(Program.createKernel("multiply"));
-  const auto Elements = static_cast<std::ptrdiff_t>(A.size());
-  auto DeviceA = take(Platform.mallocD<float>(Elements));
-  auto DeviceB = take(Platform.mallocD<float>(Elements));
-  auto DeviceC = take(Platform.mallocD<float>(Elements));
+  const auto DeviceA = take(Stream.upload(A));
+  const auto DeviceB = take(Stream.upload(B));
+  auto DeviceC = take(Stream.mallocD<float>(DeviceA.size()));
   const auto Start = take(Platform.createEvent());
   const auto End = take(Platform.createEvent());
 
@@ -68,9 +67,7 @@ int main(int Count, char **Arguments) {
   const acxxel::KernelLaunchDimensions Shape(acxxel::Grid(Tiles, Tiles),
                                              acxxel::Block(Tile, Tile));
   // The first launch is not timed: drivers finish compiling in it.
-  check(Stream.syncCopyHToD(A, DeviceA)
-            .syncCopyHToD(B, DeviceB)
-            .launch(Multiply, Shape, DeviceA, DeviceB, DeviceC, Size)
+  check(Stream.launch(Multiply, Shape, DeviceA, DeviceB, DeviceC, Size)
             .enqueueEvent(Start)
             .launch(Multiply, Shape, DeviceA, DeviceB, DeviceC, Size)
             .enqueueEvent(End)
