@@ -12,8 +12,8 @@ install(FILES LICENSE.TXT README.md CHANGELOG.md TYPE DOC)
 install(EXPORT acxxel-targets NAMESPACE acxxel:: DESTINATION "${PackageDir}")
 write_basic_package_version_file(acxxel-config-version.cmake
   COMPATIBILITY SameMinorVersion)
-file(GLOB EmbedFiles CONFIGURE_DEPENDS cmake/*Embed*)
-install(FILES cmake/acxxel-config.cmake ${EmbedFiles}
+install(FILES cmake/acxxel-config.cmake cmake/AcxxelEmbed.cmake
+  cmake/AcxxelEmbedWriter.cmake
   "${PROJECT_BINARY_DIR}/acxxel-config-version.cmake" DESTINATION "${PackageDir}")
 
 file(RELATIVE_PATH IncludeFromLib "${CMAKE_INSTALL_FULL_LIBDIR}"
