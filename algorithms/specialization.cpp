@@ -42,6 +42,12 @@ struct Request {
   Span<const Operand> Operands;
   std::string_view Shape; ///< The environment's choice, if any.
 
+  /// Whether the results are integers only because the initial value is one,
+  /// which is easily a slip.
+  bool needsIntegers() const {
+    return Work.OnHost && Work.Transform &&
+           Work.Output.Type.Kind != TypeKind::Float;
+  }
   std::string key() const;
   Expected<TileShape> chooseTile() const;
   Expected<Specialization> build() const;
@@ -58,7 +64,7 @@ std::string Request::key() const {
   AddAddress(&Owner); // Each wrapped context is a platform of the same name.
   addToKey(Key, std::to_string(Device));
   addToKey(Key, Shape);
-  Key += static_cast<char>(Work.Kind);
+  Key += {static_cast<char>(Work.Kind), static_cast<char>(needsIntegers())};
   const auto AddType = [&Key](const Operand &Each) {
     Key += {Each.IsMemory ? 'M' : 'S', static_cast<char>(Each.Type.Kind),
             static_cast<char>(Each.Type.Size)};
@@ -152,6 +158,7 @@ Expected<Specialization> Request::build() const {
       compile(ProgramOptions()
                   .define(Named.Macro)
                   .define("ACXXEL_VALUE", typeName(Work.Output.Type))
+                  .define("ACXXEL_NEEDS_INTEGERS", needsIntegers())
                   .define("ACXXEL_OPERANDS(Memory, Scalar)", List)
                   .define("ACXXEL_THREADS", Tile.Threads)
                   .define("ACXXEL_ROWS", Tile.Rows)

@@ -56,29 +56,20 @@ template <typename T> void requirePeerSum(T Sum, std::ptrdiff_t Count) {
           "the peer's sum is wrong");
 }
 
+/// What makes the peer's side for a count; empty if no peer was built.
 template <typename T>
-Sums<T> peerOn([[maybe_unused]] Rig &On,
-               [[maybe_unused]] std::ptrdiff_t Count) {
+std::function<Sums<T>(std::ptrdiff_t)> peerOn([[maybe_unused]] const Rig &On) {
 #ifdef ACXXEL_BENCH_NVCC
   if (On.isCUDA())
-    return sumsWithCUB<T>(Count);
+    return sumsWithCUB<T>;
 #endif
 #ifdef ACXXEL_BENCH_BOOST
   if (!On.isCUDA())
-    return sumsWithBoost<T>(On.Info.Name, Count);
+    return [&On](std::ptrdiff_t Count) {
+      return sumsWithBoost<T>(On.Info.Name, Count);
+    };
 #endif
   return {};
-}
-
-bool hasPeer([[maybe_unused]] const Rig &On) {
-  bool Found = false;
-#ifdef ACXXEL_BENCH_NVCC
-  Found = Found || On.isCUDA();
-#endif
-#ifdef ACXXEL_BENCH_BOOST
-  Found = Found || !On.isCUDA();
-#endif
-  return Found;
 }
 
 template <typename T> Sample reducing(Rig &On, const Arrays<T> &Data) {
@@ -109,19 +100,20 @@ void addSums(Rig &On, const std::string &Suffix, std::ptrdiff_t Count) {
              Result.compare(reducing(On, Data),
                             [Copy = copying(On, Data)] { return Copy() / 2; });
            });
-  if (!hasPeer(On))
+  const auto MakePeer = peerOn<T>(On);
+  if (!MakePeer)
     return;
   On.add("algorithms/reduce" + Suffix, Peer, ByBandwidth ? Target() : Goal,
          [=, &On](Row &Result) {
            const Arrays<T> Data(On, Count);
-           const Sums<T> Theirs = peerOn<T>(On, Count);
+           const Sums<T> Theirs = MakePeer(Count);
            requirePeerSum(Theirs.Reduce(), Count);
            Result.Bytes = Bytes;
            Result.compare(reducing(On, Data), inTurn(Theirs.Reduce));
          });
   On.add("algorithms/scan" + Suffix, Peer, Goal, [=, &On](Row &Result) {
     Arrays<T> Data(On, Count);
-    const Sums<T> Theirs = peerOn<T>(On, Count);
+    const Sums<T> Theirs = MakePeer(Count);
     const auto Scan = [&] {
       check(acxxel::inclusiveScan(On.Stream, Data.In, Data.Out).sync());
     };

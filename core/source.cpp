@@ -72,8 +72,8 @@ private:
 
   void handle(Frame &Current, const Directive &Line);
   void trackBranches(const Frame &Current, const Directive &Line);
-  void define(Frame &Current, const Directive &Line);
-  void include(Frame &Current, const Directive &Line);
+  void define(const Frame &Current, const Directive &Line);
+  void include(const Frame &Current, const Directive &Line);
   void includeNamed(const Frame &Current, const Directive &Line,
                     const HeaderName &Name);
   void includeComputed(const Frame &Current, const Directive &Line);
@@ -230,7 +230,7 @@ void Inliner::followLine(Frame &Current, const Directive &Line) {
 
 // A macro that names a header gets a companion that numbers the header, so that
 // `#include MACRO` can become a chain of conditions.
-void Inliner::define(Frame &Current, const Directive &Line) {
+void Inliner::define(const Frame &Current, const Directive &Line) {
   const std::string Name(leadingIdentifier(Line.Rest));
   const std::string_view Value =
       trim(std::string_view(Line.Rest).substr(Name.size()));
@@ -258,7 +258,7 @@ void Inliner::define(Frame &Current, const Directive &Line) {
     Known.Headers.emplace_back(Value);
 }
 
-void Inliner::include(Frame &Current, const Directive &Line) {
+void Inliner::include(const Frame &Current, const Directive &Line) {
   if (const auto Name = HeaderName::read(Line.Rest))
     includeNamed(Current, Line, *Name);
   else

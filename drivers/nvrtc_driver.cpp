@@ -33,9 +33,7 @@ std::vector<std::string> toolkitRoots() {
   for (const char *Variable : {"CUDA_HOME", "CUDA_PATH"})
     if (const char *Root = secure_getenv(Variable); Root && *Root)
       Roots.emplace_back(Root);
-#ifdef ACXXEL_CUDA_TOOLKIT_ROOT
   Roots.emplace_back(ACXXEL_CUDA_TOOLKIT_ROOT);
-#endif
   Roots.emplace_back("/usr/local/cuda");
   return Roots;
 }

@@ -17,10 +17,6 @@ function(acxxel_register_tests Target)
   set_tests_properties(${Target} PROPERTIES TIMEOUT 600)
 endfunction()
 
-file(GLOB Sources CONFIGURE_DEPENDS internal/*.cpp)
-add_executable(acxxel-internal-tests ${Sources})
-acxxel_register_tests(acxxel-internal-tests acxxel-objects)
-
 file(GLOB Lists CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(List IN LISTS Lists)
   cmake_path(GET List PARENT_PATH Directory)

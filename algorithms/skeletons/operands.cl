@@ -11,6 +11,16 @@
 #define ACXXEL_EACH(Index, Count)                                              \
   ACXXEL_UNROLL for (uint32_t Index = 0; Index < (Count); ++Index)
 
+#ifdef ACXXEL_TARGET_CUDA
+#define ACXXEL_TYPE_OF decltype
+#define ACXXEL_REQUIRE_INTEGER(Type, Why) static_assert((Type)0.5f == 0, Why)
+#else
+#define ACXXEL_TYPE_OF __typeof__
+#define ACXXEL_REQUIRE_INTEGER(Type, Why)                                      \
+  _Static_assert(                                                              \
+      __builtin_classify_type((Type)0) == __builtin_classify_type(0), Why)
+#endif
+
 #define ACXXEL_BITS_OF(Type)                                                   \
   union {                                                                      \
     uint64_t Bits;                                                             \

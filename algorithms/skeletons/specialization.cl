@@ -2,6 +2,7 @@
 //
 //   ACXXEL_TRANSFORM, ACXXEL_REDUCE or ACXXEL_SCAN: the skeleton
 //   ACXXEL_VALUE: the type of the results
+//   ACXXEL_NEEDS_INTEGERS: 1 if the transform must not give a fraction
 //   ACXXEL_OPERANDS(Memory, Scalar): as in Memory(float, a) Scalar(int, b)
 //   ACXXEL_THREADS, ACXXEL_ROWS, ACXXEL_LANES: the shape of a tile
 //   ACXXEL_CORES: the device's compute units
@@ -36,6 +37,13 @@ ACXXEL_KERNEL void ACXXEL_SKELETON(acxxelTransform) {
 
 // clang-format off
 ACXXEL_MAP_SIGNATURE {
+#if ACXXEL_NEEDS_INTEGERS
+  typedef ACXXEL_TYPE_OF(+(
+#include "transform"
+  )) AcxxelTerm;
+  ACXXEL_REQUIRE_INTEGER(AcxxelTerm,
+    "an integer Initial would truncate each term: write it as in 0.0f, or cast the term");
+#endif
   return (ACXXEL_VALUE)(
 #include "transform"
   );

@@ -191,6 +191,15 @@ TEST_P(AlgorithmUse, BadMemoryIsRefusedAndLeftAlone) {
   EXPECT_INVALID(reduce(S, X, 0), "ACXXEL_ALGORITHM_SHAPE", "round");
 }
 
+TEST_P(AlgorithmUse, AnIntegerInitialDoesNotTruncateTheTerms) {
+  auto X = upload(Floats{0.5F, 1.5F});
+  EXPECT_ERROR(transformReduce(S, X, 0, "a + b", "a * a"), BuildFailed,
+               "truncate");
+  EXPECT_EQ(take(transformReduce(S, X, 0.0F, "a + b", "a * a")), 2.5F);
+  EXPECT_EQ(take(transformReduce(S, X, 0, "a + b", "(int)(a * a)")), 2);
+  EXPECT_EQ(take(transformReduce(S, X, 0, "a + b", "a > 1")), 1);
+}
+
 TEST_P(AlgorithmUse, RecordedWorkReplaysOnNewData) {
   constexpr int Count = 300007;
   auto X = allocate(Count);
