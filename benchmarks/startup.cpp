@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <map>
@@ -28,6 +29,15 @@ public:
   std::string Path = fs::temp_directory_path() / "acxxel-bench-XXXXXX";
 };
 
+/// As it was before `main`: an OpenCL loader may cut its list of drivers short
+/// in place.
+std::vector<std::string> Environment = [] {
+  std::vector<std::string> Copy;
+  for (char **Entry = environ; *Entry; ++Entry)
+    Copy.emplace_back(*Entry);
+  return Copy;
+}();
+
 /// Seconds, from several processes.
 struct Times {
   std::vector<double> Ready, FirstResult;
@@ -40,10 +50,13 @@ void runChild(const Rig &On, std::string Way, Caches &In, Times &Found) {
   std::string Device = On.Info.Name;
   char *Arguments[] = {Child.data(),  Way.data(),     Backend.data(),
                        Device.data(), In.Path.data(), nullptr};
+  std::vector<char *> Variables(Environment.size() + 1);
+  std::transform(Environment.begin(), Environment.end(), Variables.begin(),
+                 [](std::string &Entry) { return Entry.data(); });
   pid_t Process = 0;
   int Outcome = 0;
   CHECK(posix_spawn(&Process, Child.c_str(), nullptr, nullptr, Arguments,
-                    environ));
+                    Variables.data()));
   require(waitpid(Process, &Outcome, 0) == Process && Outcome == 0,
           "acxxel-bench-child failed");
   std::ifstream File(In.Path + "/times");
