@@ -38,7 +38,9 @@ public:
 
   /// Replaces the elements.
   FixedVector &operator=(const FixedVector &Other) {
-    return *this = FixedVector(Other);
+    if (this != &Other)
+      *this = FixedVector(Other);
+    return *this;
   }
 
   /// Takes the other's elements in the place of its own.

@@ -105,9 +105,10 @@ Status Graph::readEdges() {
     return {};
   std::vector<CUgraphNode> Ends(2 * Count);
   Edges.resize(Count);
-  ACXXEL_TRY(check(CU.GraphGetEdges(Captured, Ends.data(), &Ends[Count],
-                                    Edges.data(), &Count),
-                   "cuGraphGetEdges"));
+  auto *Kinds = reinterpret_cast<CUgraphEdgeData_st *>(Edges.data());
+  ACXXEL_TRY(check(
+      CU.GraphGetEdges(Captured, Ends.data(), &Ends[Count], Kinds, &Count),
+      "cuGraphGetEdges"));
   // Nodes are numbered as they come, so that two graphs can be compared.
   std::unordered_map<CUgraphNode, std::uint64_t> Numbers(Nodes);
   for (CUgraphNode End : Ends)

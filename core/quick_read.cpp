@@ -138,7 +138,7 @@ Status QuickReader::read(StreamState &Stream, const Transfer &Whole,
 Status QuickReader::readThrough(Mailbox Box, StreamState &Stream,
                                 const Transfer &Whole) {
   void *Data = Box.Memory->Data;
-  const Status Result = attempt([&] {
+  Status Result = attempt([&] {
     return Whole.Bytes <= SmallBytes
                ? readAndPoll(Stream, Data, Whole)
                : Stream.queue().readNow(Data, Whole.Memory, Whole.Bytes);

@@ -9,7 +9,8 @@
 #include <cudaTypedefs.h>
 
 #include <cstddef>
-#include <cstdint>
+
+struct CUgraphEdgeData_st; // Of eight bytes.
 
 // Each symbol is pinned to the version whose parameter list we call.
 // X(member, name, version)
@@ -86,7 +87,7 @@
 #define ACXXEL_CUDA_OPTIONAL(X)                                                \
   X(CtxRecordEvent, cuCtxRecordEvent, 12050, CUcontext, CUevent)               \
   X(GraphGetEdges, cuGraphGetEdges, 12030, CUgraph, CUgraphNode *,             \
-    CUgraphNode *, std::uint64_t *, std::size_t *)                             \
+    CUgraphNode *, CUgraphEdgeData_st *, std::size_t *)                        \
   X(FuncGetName, cuFuncGetName, 12030, const char **, CUfunction)              \
   X(FuncGetParamInfo, cuFuncGetParamInfo, 12040, CUfunction, std::size_t,      \
     std::size_t *, std::size_t *)                                              \
