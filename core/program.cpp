@@ -12,6 +12,9 @@ namespace {
 using backend::Signature;
 using Bound = std::shared_ptr<BoundFunction>;
 
+/// Of one name.
+constexpr std::ptrdiff_t MaxKeptKernels = 16;
+
 /// So that `add<float, 2>` is `add<float,2>`.
 std::string withoutSpaces(std::string Name) {
   Name.erase(std::remove(Name.begin(), Name.end(), ' '), Name.end());
@@ -82,6 +85,18 @@ Expected<Kernel> ProgramState::createKernel(const std::string &Name) {
                   [](unsigned char Mark) { return Mark < ' '; }))
     return invalid("the kernel's name holds a control character");
   const std::lock_guard Lock(Mutex);
+  const auto [First, Last] = Kernels.equal_range(Name);
+  for (auto Each = First; Each != Last; ++Each)
+    if (const auto &State = *stateOf<KernelState>(Each->second);
+        State.Handles == 1 && !State.Bound->Function->Exposed)
+      return Each->second;
+  Expected<Kernel> Fresh = makeKernel(Name);
+  if (!Fresh.isError() && std::distance(First, Last) < MaxKeptKernels)
+    Kernels.emplace(Name, Fresh.getValue());
+  return Fresh;
+}
+
+Expected<Kernel> ProgramState::makeKernel(const std::string &Name) {
   ACXXEL_TRY_VALUE(Found, find(Name));
   const bool IsTemplate = Name.find('<') != std::string::npos;
   const bool HasTemplates =

@@ -7,6 +7,7 @@
 #include "core/program_format.h"
 #include "core/source.h"
 
+#include <map>
 #include <mutex>
 
 namespace acxxel::core {
@@ -45,12 +46,16 @@ public:
   Device &Owner;
 
 private:
+  Expected<Kernel> makeKernel(const std::string &Name);
   /// Null if no module lists the name.
   Expected<std::shared_ptr<BoundFunction>> find(const std::string &Name) const;
   std::string listKernels() const;
 
-  std::mutex Mutex; ///< For Modules.
+  std::mutex Mutex; ///< For the next two.
   ModuleList Modules;
+  /// Given out again once the application has dropped them. Else a loop could
+  /// make kernels faster than the janitor frees them.
+  std::multimap<std::string, Kernel> Kernels;
   std::shared_ptr<const PreparedSource> Source;
 };
 

@@ -404,6 +404,22 @@ TEST_P(CheckedLaunch, KernelsDescribeThemselves) {
   EXPECT_INVALID(Kernel().getInfo(), "moved");
 }
 
+TEST_P(CheckedLaunch, ALoopMayMakeItsKernelEachTime) {
+  const Program Built = take(P->createProgramFromSource(source()));
+  auto Memory = upload(Ints(2));
+  Kernel Add;
+  for (int Round = 0; Round < 1000; ++Round) {
+    Add = take(Built.createKernel("add"));
+    S.launch(Add, 64, Memory, Round % 2, 1 + (Round % 4 / 2));
+  }
+  EXPECT_EQ(download(Memory), (Ints{500, 250}));
+
+  // A cl_kernel has arguments, so two live kernels never share one.
+  const Kernel Other = take(Built.createKernel("add"));
+  EXPECT_TRUE(isCUDA() ||
+              take(Add.getNativeHandle()) != take(Other.getNativeHandle()));
+}
+
 TEST_P(CheckedLaunch, EightStreamsShareOneKernelAndOneAllocation) {
   const Kernel Add = kernel("add");
   auto Memory = upload(Ints(8));
