@@ -2,6 +2,7 @@
 
 #include "harness.h"
 
+#include <algorithm>
 #include <numeric>
 
 namespace bench {
@@ -38,6 +39,12 @@ void Requests::verify() const {
 
 void Requests::serve(
     const std::function<void(std::size_t, Request &)> &Answer) {
+  // PoCL up to 5.0 can abort if a grid widens while other streams use it.
+  if (!std::exchange(Served, true))
+    Answer(0, *std::max_element(All.begin(), All.end(),
+                                [](const Request &A, const Request &B) {
+                                  return A.Size < B.Size;
+                                }));
   secondsOnThreads(
       Threads, [](std::size_t) {},
       [&](std::size_t Thread) {

@@ -29,6 +29,7 @@ struct Requests {
   void serve(const std::function<void(std::size_t Thread, Request &)> &Answer);
 
   std::vector<Request> All;
+  bool Served = false;
 };
 
 Form<Requests> requestsAcxxel, requestsPlain, requestsTuned, requestsOpenCL;
