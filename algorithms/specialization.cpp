@@ -105,7 +105,7 @@ Expected<TileShape> Request::chooseTile() const {
     Threads /= 2;
   if (Threads < 16 ||
       (Shape.empty() ? Info.Kind == DeviceKind::CPU : Shape == "cpu"))
-    return TileShape{1, 4096, 16, Info.ComputeUnits};
+    return TileShape{1, Scans ? 2048 : 4096, 16, Info.ComputeUnits};
 
   // A load has at most 16 bytes. A scan's block must keep many of them in
   // flight, to make up for its wait; only a GPU has the registers for that.
