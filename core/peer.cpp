@@ -55,14 +55,18 @@ Status copyThroughHost(StreamState &Stream, Block &Far,
     }
     return {};
   };
-  Status Result = attempt([&]() -> Status {
+  const Status Copied = attempt([&]() -> Status {
     ACXXEL_TRY(use(Far, Helper));
-    ACXXEL_TRY(Shape.forEachRow(CopyRow));
-    return Stream.waitFor(Helper, Helper.epoch());
+    return Shape.forEachRow(CopyRow);
   });
   Helper.noteBusy();
+  // Even after a failure, later work must not overtake the helper's.
+  const Status Joined =
+      attempt([&] { return Stream.waitFor(Helper, Helper.epoch()); });
+  if (Joined.isError())
+    Helper.waitFor(Helper.epoch());
   Stream.noteBusy();
-  return Result;
+  return Copied.isError() ? Copied : Joined;
 }
 
 } // namespace
