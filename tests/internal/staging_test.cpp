@@ -2,6 +2,7 @@
 
 #include "core/crew.h"
 #include "core/host_copy.h"
+#include "support/threads.h"
 
 #include <gtest/gtest.h>
 
@@ -18,12 +19,7 @@ namespace acxxel::core {
 namespace {
 
 using namespace std::chrono_literals;
-
-template <typename Predicate> bool eventually(Predicate Holds) {
-  for (int Tries = 0; Tries < 10000 && !Holds(); ++Tries)
-    std::this_thread::sleep_for(1ms);
-  return Holds();
-}
+using test::eventually;
 
 /// A job that lasts until it is told to end, and counts its helpers.
 struct EndlessJob {
